@@ -1,0 +1,1 @@
+"""Match patients to clinical trials, criterion by criterion, in PostgreSQL."""

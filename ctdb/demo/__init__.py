@@ -1,0 +1,1 @@
+"""Fictional trials and notes for `ctdb demo`."""

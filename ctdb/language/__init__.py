@@ -1,0 +1,1 @@
+"""Text in, typed facts out. Nothing here touches the database."""

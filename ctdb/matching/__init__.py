@@ -1,0 +1,1 @@
+"""Runs, ranking and verdicts."""

@@ -1,0 +1,19 @@
+"""A patient: the note, and the facts read from it."""
+
+from dataclasses import dataclass
+
+from ctdb.language.facts import Finding, Interval, Measurement, Sex
+
+
+@dataclass(frozen=True, slots=True)
+class Patient:
+    """Offsets in the facts point into `note`."""
+
+    id: str
+    note: str
+    age_years: Interval | None = None
+    sex: Sex | None = None
+    findings: tuple[Finding, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    age_evidence: str | None = None
+    sex_evidence: str | None = None
