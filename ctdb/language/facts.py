@@ -72,13 +72,14 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """What the words around a mention say of it."""
+    """What the words around a mention say of it. `personal` widens `family`: "personal or family history of"."""
 
     negated: bool = False
     family: bool = False
     historical: bool = False
     hypothetical: bool = False
     uncertain: bool = False
+    personal: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,89 @@
+"""Finds the literal phrases of a table in text, whatever their case, spacing and hyphens."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from typing import Generic, TypeVar
+
+from ctdb.language.data import table
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(r"[^\W_]+|(?<=\()-(?=\))|[^\w\s-]")
+_ALTERNATIVE = re.compile(r"(?:\{[^}]*\}|[^|{])+")
+_PART = re.compile(r"\{([^}]*)\}|(\S+)")
+
+
+@cache
+def _lists() -> dict[str, str]:
+    return {row["name"]: row["words"] for row in table("cue_words")}
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    """A named list of cue_words.tsv."""
+    return tuple(_lists()[name].split("|"))
+
+
+def any_of(name: str) -> str:
+    """A pattern for any whole entry of a named list."""
+    return rf"\b(?:{'|'.join(map(re.escape, sorted(words(name), key=len, reverse=True)))})\b"
+
+
+def _choices(part: str) -> list[str]:
+    return [word for choice in part.split("|") for word in _spell(choice)]
+
+
+def _spell(choice: str) -> Iterator[str]:
+    options = [words(word[1:]) if word.startswith("$") else (word,) for word in choice.split()]
+    return map(" ".join, product(*options))
+
+
+def expand(phrases: str) -> Iterator[str]:
+    """Every phrase that a table's cell stands for: "no {sign|signs} of|denies" gives three."""
+    for alternative in _ALTERNATIVE.findall(phrases):
+        yield from map(" ".join, product(*(_choices(group or word) for group, word in _PART.findall(alternative))))
+
+
+@dataclass(slots=True)
+class _Node(Generic[T]):
+    following: dict[str, "_Node[T]"] = field(default_factory=dict)
+    values: list[T] = field(default_factory=list)
+
+
+class Phrases(Generic[T]):
+    """A trie of words. Any of `fillers` may stand inside a phrase."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]], fillers: Iterable[str] = ()) -> None:
+        self._root: _Node[T] = _Node()
+        self._fillers = frozenset(fillers)
+        for phrases, value in entries:
+            for phrase in expand(phrases):
+                node = self._root
+                for word in phrase.split():
+                    node = node.following.get(word) or node.following.setdefault(word, _Node())
+                if value not in node.values:
+                    node.values.append(value)
+
+    def find(self, text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, list[T]]]:
+        """The longest phrase at each place, left to right and without overlaps, with its values."""
+        tokens = list(_TOKEN.finditer(text, start, len(text) if end is None else end))
+        lowered = [token[0].lower() for token in tokens]
+        first, taken = self._root.following, 0
+        for index in [index for index, word in enumerate(lowered) if word in first]:
+            if index >= taken and (found := self._longest(lowered, index)):
+                taken, values = found
+                yield tokens[index].start(), tokens[taken - 1].end(), values
+
+    def _longest(self, lowered: list[str], index: int) -> tuple[int, list[T]] | None:
+        node, found = self._root, None
+        for position in range(index, min(index + 12, len(lowered))):
+            if following := node.following.get(lowered[position]):
+                node = following
+                if node.values:
+                    found = position + 1, node.values
+            elif lowered[position] not in self._fillers:
+                break
+        return found

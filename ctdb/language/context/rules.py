@@ -1,0 +1,42 @@
+"""The table of cues as medspaCy rules."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ctdb.language.context.cues import Genre
+from ctdb.language.context.phrases import Phrases, words
+from ctdb.language.data import table
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    category: str
+    reach: str
+
+
+@cache
+def cue_phrases(genre: Genre) -> Phrases[Rule]:
+    def entries() -> Iterator[tuple[str, Rule]]:
+        for row in table("cues"):
+            if row["genre"] in ("", genre):
+                yield from ((row["phrase"], Rule(category, row["reach"])) for category in row["category"].split())
+
+    return Phrases(entries(), words("filler"))
+
+
+@cache
+def medspacy_context() -> Any:
+    """Imported on first need, as that takes over a second. The import would silence every warning of the program."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import medspacy.context
+    return medspacy.context
+
+
+@cache
+def context_rule(category: str, direction: str) -> Any:
+    """A rule that a stop of its category ends. Phrases are matched apart, so one rule serves all of a kind."""
+    return medspacy_context().ConTextRule(category, category, direction=direction, terminated_by={f"STOP {category}"})

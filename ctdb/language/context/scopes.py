@@ -1,0 +1,77 @@
+"""How far a cue can reach, before ConText cuts its scope short at other cues."""
+
+import re
+from collections.abc import Sequence
+
+from ctdb.language.context.phrases import any_of
+from ctdb.language.facts import Span
+
+_NEAR = 80
+_JOINED = re.compile(r"[ -]{0,3}")
+_TEST_WORDS = rf"(?:[ :=(-]{{0,3}}(?:{any_of('test')}|\b[12]\b)){{0,5}}"
+_BEFORE_RESULT = re.compile(rf"\)?{_TEST_WORDS}[ :=(-]{{0,3}}", re.I)  # "HIV[ antibody test is ]negative"
+_OPENS_PHRASE = re.compile(r"(?:^|[,:;(.*]|\b(?:a|an|and|or|with|has|have|had|of|but|documented|confirmed))\s*$", re.I)
+_PHRASE_END = re.compile(
+    r"[,;:()]|\b(?:and|with|in|on|for|to|at|by|from|after|since|due|as|because|when|while|during|until)\b", re.I
+)
+_SEPARATOR = re.compile(r"(?:[:=?]|\s-|\t)\s{0,20}$")
+_VALUE_END = re.compile(r"[ \t]*(?:$|[\n.,;(|])")
+_BRACKET = re.compile(r"[()\[\]]")
+
+
+def _bracket_end(text: str, start: int, end: int) -> int:
+    """A cue inside brackets ends with them."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start, end):
+        depth += 1 if bracket[0] in "([" else -1
+        if depth < 0:
+            return bracket.start()
+    return end
+
+
+def _previous(text: str, cue: Span, targets: Sequence[Span], gap: re.Pattern[str]) -> Span | None:
+    near = (target for target in targets if 0 <= cue[0] - target[1] < _NEAR)
+    return next((target for target in near if gap.fullmatch(text, target[1], cue[0])), None)
+
+
+def _next(text: str, cue: Span, targets: Sequence[Span]) -> Span | None:
+    return next((t for t in targets if 0 <= t[0] - cue[1] < 4 and _JOINED.fullmatch(text, cue[1], t[0])), None)
+
+
+def _phrase(text: str, cue: Span, sentence: Span) -> Span:
+    end = _PHRASE_END.search(text, cue[1], sentence[1])
+    return cue[1], end.start() if end else sentence[1]
+
+
+def _field_name(text: str, cue: Span, sentence: Span) -> Span | None:
+    separator = _SEPARATOR.search(text, max(sentence[0], cue[0] - 22), cue[0])
+    if not separator or not _VALUE_END.match(text, cue[1]):
+        return None
+    end = separator.start()
+    earlier_field = max(text.rfind(":", sentence[0], end), text.rfind("|", sentence[0], end))
+    return max(sentence[0], earlier_field + 1, text.rfind(",", sentence[0], end) + 1), end
+
+
+def scope_of(reach: str, text: str, cue: Span, sentence: Span, targets: Sequence[Span]) -> Span | None:
+    """None when the cue is not placed as its reach asks."""
+    match reach:
+        case "forward" | "list":
+            return cue[1], _bracket_end(text, cue[1], sentence[1])
+        case "backward":
+            return sentence[0], cue[0]
+        case "phrase":
+            is_question = text[cue[0]] == "?" and text[cue[0] - 1 : cue[0]].isalnum()
+            return _previous(text, cue, targets, _JOINED) if is_question else _phrase(text, cue, sentence)
+        case "next":
+            return _next(text, cue, targets)
+        case "previous":
+            return _previous(text, cue, targets, _BEFORE_RESULT)
+        case "answer":
+            return _field_name(text, cue, sentence)
+        case "result":
+            if name := _previous(text, cue, targets, _BEFORE_RESULT):
+                return name
+            # "a negative pregnancy test", but not "receptor negative breast cancer"
+            opens = _OPENS_PHRASE.search(text[max(sentence[0], cue[0] - 14) : cue[0]])
+            return _phrase(text, cue, sentence) if opens else None
+    return None
