@@ -1,1 +1,5 @@
 """The embedded PostgreSQL server."""
+
+from ctdb.store.server.embedded import EmbeddedServer
+
+__all__ = ["EmbeddedServer"]

@@ -1,0 +1,122 @@
+"""Starting, stopping and addressing the embedded server."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ctdb.errors import CtdbError
+from ctdb.store.server import address, binaries, cluster, postmaster
+from ctdb.store.server.account import server_account
+
+# How long to wait for a lock whose holder does not listen: an initdb, or what is left of a killed server.
+_PATIENCE_SECONDS = 120.0
+
+
+class EmbeddedServer:
+    """The PostgreSQL server of one ctdb home. It outlives the command that starts it."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home.resolve() / "postgres"
+        self._password_file = self._folder / "pgpass"
+        self.data_path = self._folder / "data"
+        self.log_path = self._folder / "server.log"
+
+    def start(self) -> None:
+        """Return once the server accepts clients, creating its cluster at first use."""
+        with self._explained("start"):
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not postmaster.is_ready(self.data_path):
+                if address.is_listening(self.data_path):
+                    deadline = time.monotonic() + _PATIENCE_SECONDS
+                elif self._launch_if_free():
+                    break
+                elif time.monotonic() > deadline:
+                    raise CtdbError(
+                        f"Processes of an earlier server still use {self.data_path}: end them, and try again."
+                    )
+                time.sleep(postmaster.POLL_SECONDS)
+            if not self._password_file.exists():
+                raise CtdbError(
+                    f"The embedded server's password file {self._password_file} is missing: restore it, or run "
+                    f"`ctdb db stop`, delete {self._folder} and load the trials again."
+                )
+
+    def stop(self) -> bool:
+        """Disconnect the clients and shut down cleanly. False if the server was not running."""
+        with self._explained("stop"):
+            pid = postmaster.process_id(self.data_path)
+            if pid is None:
+                return False
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGINT)
+            while postmaster.process_id(self.data_path) == pid:
+                time.sleep(postmaster.POLL_SECONDS)
+            address.remove_short_link(self.data_path)
+            return True
+
+    def is_running(self) -> bool:
+        with self._explained("reach"):
+            return address.is_listening(self.data_path)
+
+    def url(self, database: str) -> str:
+        """A libpq URI for psycopg and psql. It holds no secret."""
+        with self._explained("reach"):
+            return address.connection_url(self.data_path, self._password_file, database)
+
+    def ensure_database(self, name: str) -> None:
+        """Create a database on the running server, unless it is there."""
+        import psycopg
+        from psycopg import errors, sql
+
+        try:
+            with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+                if connection.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount == 0:
+                    # Another command may be creating it at this moment.
+                    with suppress(errors.DuplicateDatabase, errors.UniqueViolation):
+                        connection.execute(
+                            sql.SQL("CREATE DATABASE {} TEMPLATE template0").format(sql.Identifier(name))
+                        )
+        except psycopg.Error as error:
+            cause = str(error).partition("\n")[0]
+            raise CtdbError(f"Cannot create the database {name} on the embedded server: {cause}") from error
+
+    def psql_path(self) -> Path:
+        """The psql that matches the server; pg_dump and pg_restore lie beside it."""
+        return binaries.installed_programs() / "psql"
+
+    def _launch_if_free(self) -> bool:
+        """Launch the server unless its lock is held: by another command that is starting it, or by its processes."""
+        import fcntl
+
+        account = server_account()
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self._folder / "lock").open("ab") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            if not self.data_path.exists():
+                cluster.create(self.data_path, self._password_file, account, lock.fileno(), self.log_path)
+            cluster.launch(self.data_path, account, lock.fileno(), self.log_path)
+        return True
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        """Refuse a platform or a folder that will not do, and turn the system's errors into one line."""
+        if sys.platform == "win32":
+            raise CtdbError(
+                "The embedded server does not run on Windows: set CTDB_DATABASE_URL to a PostgreSQL server."
+            )
+        try:
+            if self._folder.exists() and self._folder.stat().st_uid != os.geteuid():
+                raise CtdbError(f"{self._folder} belongs to another user: run ctdb as that user, or set CTDB_HOME.")
+            yield
+        except OSError as error:
+            raise CtdbError(
+                f"Cannot {action} the embedded server in {self._folder}: {error}. "
+                "Set CTDB_HOME to another folder, or CTDB_DATABASE_URL to another server."
+            ) from error
