@@ -10,7 +10,7 @@ from pathlib import Path
 from ctdb.errors import CtdbError
 
 _REMEDY = "run ctdb as an ordinary user, or set CTDB_DATABASE_URL"
-# The highest id that containers map and that is nobody's on no common system.
+# Containers map ids up to 65535, and nogroup is 65533 or 65534.
 _HIGHEST_SPARE_GROUP = 65532
 
 

@@ -38,19 +38,18 @@ def connection_url(data: Path, password_file: Path, database: str) -> str:
     return f"postgresql://{SUPERUSER}@/{quote(database, safe='')}?{query}"
 
 
-def is_listening(data: Path) -> bool:
-    """Whether a server has this folder's socket open. Unlike a process id, that cannot be stale."""
+def connect(data: Path) -> socket.socket | None:
+    """A connection to the server, or None when nothing listens. Unlike a process id, that cannot be stale."""
     if not (data / SOCKET_NAME).exists():
-        return False
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.setblocking(False)
-        try:
-            probe.connect(str(_socket_folder(data) / SOCKET_NAME))
-        except (ConnectionRefusedError, FileNotFoundError):
-            return False
-        except BlockingIOError:
-            pass  # Its queue of connections is full.
-    return True
+        return None
+    path = str(_socket_folder(data) / SOCKET_NAME)
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(path)
+    except (ConnectionRefusedError, FileNotFoundError):
+        connection.close()
+        return None
+    return connection
 
 
 def remove_short_link(data: Path) -> None:

@@ -55,6 +55,10 @@ def launch(data: Path, account: Account, lock: int, log: Path) -> None:
     # Holding the lock proves these stale. PostgreSQL would believe them if another process had the id by now.
     for name in (PID_FILE, f"{SOCKET_NAME}.lock"):
         (data / name).unlink(missing_ok=True)
+    if not account.is_caller and data.stat().st_uid != account.user:
+        # A home that root copied or restored. The folder itself goes last, as the mark that all is done.
+        for path in (*data.rglob("*"), data):
+            account.give(path)
     write_configuration(data, account)
     # The shell exits at once, so the server is no child of ours and leaves us no zombie.
     command = ("/bin/sh", "-c", '"$0" &', server_programs(account) / "postgres")

@@ -11,7 +11,7 @@ _HEADER = "# ctdb rewrites this file at each start. Change settings with ALTER S
 _CLIENT_AUTHENTICATION = "local all all scram-sha-256\n"
 
 
-def settings(memory_mb: int) -> dict[str, str]:
+def _settings(memory_mb: int) -> dict[str, str]:
     def share(divisor: int, at_most_mb: int) -> str:
         return f"{max(4, min(memory_mb // divisor, at_most_mb))}MB"
 
@@ -21,10 +21,10 @@ def settings(memory_mb: int) -> dict[str, str]:
         # Relative to the data folder, so that neither the length nor the characters of its path matter.
         "unix_socket_directories": ".",
         "unix_socket_permissions": "0700",
-        "shared_buffers": share(8, 1024),
+        "shared_buffers": share(8, 512),
         "effective_cache_size": share(2, 16384),
         "work_mem": share(128, 64),
-        "maintenance_work_mem": share(16, 1024),
+        "maintenance_work_mem": share(16, 512),
         # Parallel workers share private memory, and overflow into the data folder. /dev/shm would be open to other
         # processes of the account, and holds only 64 MB in a container.
         "min_dynamic_shared_memory": share(32, 256),
@@ -36,7 +36,7 @@ def settings(memory_mb: int) -> dict[str, str]:
         "jit": "off",
         "timezone": "UTC",
         "default_text_search_config": "pg_catalog.english",
-        # Nothing is logged once clients can connect. These keep notes out should someone turn on logging_collector:
+        # Nothing is logged once clients can connect. These keep failed statements out of a logging_collector:
         # in the server's ranking, "log" lies above "error".
         "log_min_messages": "log",
         "log_min_error_statement": "panic",
@@ -46,7 +46,7 @@ def settings(memory_mb: int) -> dict[str, str]:
 
 def write_configuration(data: Path, account: Account) -> None:
     memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEGABYTE
-    lines = "".join(f"{name} = '{value}'\n" for name, value in settings(memory_mb).items())
+    lines = "".join(f"{name} = '{value}'\n" for name, value in _settings(memory_mb).items())
     for path, text in ((data / "postgresql.conf", lines), (data / "pg_hba.conf", _CLIENT_AUTHENTICATION)):
         # The folder may be another account's, so never write through a link left in it.
         path.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Starting, stopping and addressing the embedded server."""
 
 import os
-import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -28,9 +27,10 @@ class EmbeddedServer:
     def start(self) -> None:
         """Return once the server accepts clients, creating its cluster at first use."""
         with self._explained("start"):
+            self._check_folder()
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not postmaster.is_ready(self.data_path):
-                if address.is_listening(self.data_path):
+                if postmaster.is_listening(self.data_path):
                     deadline = time.monotonic() + _PATIENCE_SECONDS
                 elif self._launch_if_free():
                     break
@@ -39,28 +39,17 @@ class EmbeddedServer:
                         f"Processes of an earlier server still use {self.data_path}: end them, and try again."
                     )
                 time.sleep(postmaster.POLL_SECONDS)
-            if not self._password_file.exists():
-                raise CtdbError(
-                    f"The embedded server's password file {self._password_file} is missing: restore it, or run "
-                    f"`ctdb db stop`, delete {self._folder} and load the trials again."
-                )
 
     def stop(self) -> bool:
         """Disconnect the clients and shut down cleanly. False if the server was not running."""
         with self._explained("stop"):
-            pid = postmaster.process_id(self.data_path)
-            if pid is None:
-                return False
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGINT)
-            while postmaster.process_id(self.data_path) == pid:
-                time.sleep(postmaster.POLL_SECONDS)
+            was_running = postmaster.shut_down(self.data_path)
             address.remove_short_link(self.data_path)
-            return True
+            return was_running
 
     def is_running(self) -> bool:
         with self._explained("reach"):
-            return address.is_listening(self.data_path)
+            return postmaster.is_listening(self.data_path)
 
     def url(self, database: str) -> str:
         """A libpq URI for psycopg and psql. It holds no secret."""
@@ -88,6 +77,16 @@ class EmbeddedServer:
         """The psql that matches the server; pg_dump and pg_restore lie beside it."""
         return binaries.installed_programs() / "psql"
 
+    def _check_folder(self) -> None:
+        """Refuse a folder that is not as ctdb made it, rather than change what may be someone's own cluster."""
+        if self.data_path.exists() and not self._password_file.exists():
+            raise CtdbError(
+                f"{self._password_file} is missing, so ctdb cannot use {self.data_path}: "
+                "restore that file, or set CTDB_HOME to another folder."
+            )
+        if self._folder.exists() and self._folder.stat().st_mode & 0o077:
+            raise CtdbError(f"{self._folder} is open to other users: close it with `chmod 700`.")
+
     def _launch_if_free(self) -> bool:
         """Launch the server unless its lock is held: by another command that is starting it, or by its processes."""
         import fcntl
@@ -106,7 +105,7 @@ class EmbeddedServer:
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
-        """Refuse a platform or a folder that will not do, and turn the system's errors into one line."""
+        """Refuse Windows and another user's server, and turn the system's errors into one line."""
         if sys.platform == "win32":
             raise CtdbError(
                 "The embedded server does not run on Windows: set CTDB_DATABASE_URL to a PostgreSQL server."
