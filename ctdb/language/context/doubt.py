@@ -8,7 +8,7 @@ from ctdb.language.facts import Span
 
 Reading = Literal["negated", "uncertain"] | None
 
-_ITEM_BREAK = re.compile(r",|\b(?:or|nor|and)\b|(?<=\w\w)/", re.I)
+ITEM_BREAK = re.compile(r",|\b(?:or|nor|and)\b|(?<=\w\w)/", re.I)
 _SETTING = re.compile(any_of("setting"), re.I)
 _OWNED = re.compile(r"\s*(?:his|her|their)\s*", re.I)
 _CLOSES_LIST = re.compile(r"\b(?:or|nor)\b", re.I)
@@ -24,7 +24,7 @@ _PLURAL_VERB = re.compile(r"\b(?:are|were|have|both|all)\b", re.I)
 def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: int, covers_list: bool) -> Reading:
     """A note's target that follows a negation: "no fever, cough" may report a cough, so it stays in doubt."""
     gap = text[cue[1] : target[0]]
-    item = _ITEM_BREAK.split(gap)[-1]
+    item = ITEM_BREAK.split(gap)[-1]
     if _OWNED.fullmatch(gap):  # "not taking her insulin"
         return "uncertain"
     if _SETTING.search(item):
@@ -39,7 +39,7 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
     if _CLOSES_LIST.search(last_clause + " " + text[target[1] : scope_end]):
         return "negated"
     is_bare = not item.strip() and _ITEM_END.match(text, target[1], sentence[1])
-    is_long = len(_ITEM_BREAK.findall(text, cue[1], scope_end)) >= 2
+    is_long = len(ITEM_BREAK.findall(text, cue[1], scope_end)) >= 2
     opens_clause = _OPENS_CLAUSE.search(text[max(sentence[0], cue[0] - 12) : cue[0]])
     return "negated" if is_bare and is_long and opens_clause else "uncertain"
 

@@ -1,0 +1,128 @@
+"""Every mention in a note, with what the note says of it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ctdb.language.context import Cue, context_of, read_context
+from ctdb.language.context.sentences import sentences
+from ctdb.language.facts import Finding, Mention, Span
+from ctdb.language.notes.demographics import Demographics
+from ctdb.language.notes.narrowing import attached, limits_of_denial
+from ctdb.language.notes.sections import Section, section_at
+from ctdb.language.notes.times import find_times
+from ctdb.language.notes.timing import TREATMENTS, Clock, Timing
+from ctdb.language.qualifiers import Qualifier, find_qualifiers
+from ctdb.language.vocabulary import find_mentions
+
+_ALLERGY = "CTDB:allergy"
+_SECTION_SAYS = {
+    "family history": "family",
+    "past history": "historical",
+    "past medications": "historical",
+    "differential": "uncertain",
+    "immunizations": "hypothetical",
+}
+_ALLERGIC_TO = re.compile(
+    r"\b(?:allerg(?:y|ies|ic)|hypersensitiv\w+|anaphylaxis|reactions?) (?:to|include|includes) "
+    r"(?:(?!\b(?:on|takes?|taking|but|so|is|was|has|had|given|received|treated|started|uses)\b)[^.;\n]){0,120}\Z",
+    re.I,
+)
+_ALLERGY_AFTER = re.compile(
+    r"(?: (?:and|or) \w{1,30})?[ (-]{1,2}(?:allerg(?:y|ies|ic(?! to| \w+itis))|hypersensitivity)\b", re.I
+)
+_LABEL = re.compile(r"(?: (?:history|hx|status|use))? ?:", re.I)
+_NO_LONGER = re.compile(r"no longer", re.I)
+
+
+def find_findings(note: str, sections: list[Section], patient: Demographics) -> list[Finding]:
+    mentions = sorted(find_mentions(note), key=lambda mention: mention.start)
+    governing = read_context(note, [(mention.start, mention.end) for mention in mentions], "note")
+    times = find_times(note, patient.age_years)
+    starts, time_starts = [mention.start for mention in mentions], [time.start for time in times]
+    findings: list[Finding] = []
+    for sentence in sentences(note):
+        first, last = (bisect_left(starts, edge) for edge in sentence)
+        if not (own := mentions[first:last]):
+            continue
+        clock = Clock(note, sentence, own, times[slice(*(bisect_left(time_starts, edge) for edge in sentence))])
+        qualifiers = [
+            Qualifier(each.start + sentence[0], each.end + sentence[0], each.name)
+            for each in find_qualifiers(note[slice(*sentence)])
+        ]
+        read = []
+        for mention, cues in zip(own, governing[first:last], strict=True):
+            section = section_at(sections, mention.start)
+            if section and mention.end <= section.body and not cues:
+                continue  # the heading "Allergies:" reports no allergy
+            kept = [cue for cue in cues if not _names_patient(cue, patient.introduction)]
+            timing = clock.timing(mention, section.name if section else None)
+            read.append(
+                _finding(note, sentence, mention, kept, section, timing, attached(note, mention, own, qualifiers))
+            )
+        findings += _without_labels(note, read)
+    return findings
+
+
+def _names_patient(cue: Cue, patient: Span | None) -> bool:
+    """The patient may be introduced as a mother or a son."""
+    return cue.category == "family" and patient is not None and cue.start < patient[1] and patient[0] < cue.end
+
+
+def _finding(
+    note: str,
+    sentence: Span,
+    mention: Mention,
+    cues: list[Cue],
+    section: Section | None,
+    timing: Timing,
+    qualifiers: list[Qualifier],
+) -> Finding:
+    words = [
+        (mention.start, mention.end),
+        *timing.words,
+        *((each.start, each.end) for each in cues),
+        *((each.start, each.end) for each in qualifiers),
+    ]
+    if timing.ended:  # "no longer smokes" is no denial of having smoked
+        cues = [cue for cue in cues if not _NO_LONGER.match(note, cue.start)]
+    context, names = context_of(cues), {each.name for each in qualifiers}
+    name = section.name if section else None
+    if name in _SECTION_SAYS:
+        context = replace(context, **{_SECTION_SAYS[name]: True})
+    if name == "plan" and mention.category in TREATMENTS and not (timing.current or timing.ended or context.historical):
+        context = replace(context, hypothetical=True)
+    if context.negated:
+        denial = next(cue for cue in cues if cue.category == "negated")
+        names = limits_of_denial(note, mention, denial, sentence, qualifiers)
+        if timing.is_timed:
+            names = (names - {"limited"}) | {"recent"}
+    if _is_allergen(note, sentence, mention, name):
+        context, names = replace(context, hypothetical=True), names | {"allergy"}
+    is_real = not (context.negated or context.hypothetical)
+    current, ended = timing.current and is_real, timing.ended and is_real
+    if current or ended:
+        context = replace(context, historical=ended)
+    evidence = min(start for start, _ in words), max(end for _, end in words)
+    return Finding(
+        mention, context, evidence, current, ended, timing.days_ago if is_real else None, frozenset(names), name
+    )
+
+
+def _is_allergen(note: str, sentence: Span, mention: Mention, section: str | None) -> bool:
+    if mention.concept_id == _ALLERGY or mention.category == "condition":
+        return False
+    return bool(
+        section == "allergies"
+        or _ALLERGIC_TO.search(note, max(sentence[0], mention.start - 140), mention.start)
+        or _ALLERGY_AFTER.match(note, mention.end)
+    )
+
+
+def _without_labels(note: str, findings: list[Finding]) -> Iterator[Finding]:
+    """In "Smoking: never smoker" the label asserts nothing; the value does."""
+    last = {finding.mention.concept_id: finding for finding in findings}
+    for finding in findings:
+        if last[finding.mention.concept_id] is finding or not _LABEL.match(note, finding.mention.end):
+            yield finding
