@@ -195,6 +195,19 @@ def test_no_statement_reaches_the_log(running):
     assert "wheezing" not in log
 
 
+def test_a_log_that_the_user_turns_on_omits_errors(fresh):
+    fresh.start()
+    query(fresh, "ALTER SYSTEM SET logging_collector = on")
+    fresh.stop()
+    fresh.start()
+    with pytest.raises(psycopg.DataError):
+        query(fresh, "SELECT 'wheezing'::int")
+    fresh.stop()
+    log = "".join(path.read_text() for path in (fresh.data_path / "log").iterdir())
+    assert "ready to accept connections" in log
+    assert "wheezing" not in log
+
+
 def test_the_users_environment_is_ignored(fresh, monkeypatch, tmp_path):
     elsewhere = str(tmp_path / "elsewhere")
     environment = dict.fromkeys(["PGDATA", "PGHOST", "PGPASSFILE", "PGHOSTADDR"], elsewhere) | {
