@@ -10,7 +10,10 @@ Reading = Literal["negated", "uncertain"] | None
 
 ITEM_BREAK = re.compile(r",|\b(?:or|nor|and)\b|(?<=\w\w)/", re.I)
 _SETTING = re.compile(any_of("setting"), re.I)
+_PURPOSE = re.compile(any_of("purpose"), re.I)
+_ATTACHMENT = re.compile(any_of("attachment"), re.I)
 _OWNED = re.compile(r"\s*(?:his|her|their)\s*", re.I)
+_OWNER = re.compile(r"\b(?:of|for) (?:his|her|their) \Z", re.I)
 _CLOSES_LIST = re.compile(r"\b(?:or|nor)\b", re.I)
 _AND = re.compile(r"\band\b", re.I)
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|:|\b(?:has|had|is|are|was|were|reports|with|shows|showed|and|but))\s*$", re.I)
@@ -29,6 +32,8 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
         return "uncertain"
     if _SETTING.search(item):
         return None
+    if _ATTACHMENT.search(item):
+        return "uncertain"
     if ":" in gap.strip(": \n"):
         return None
     if gap.count("(") > gap.count(")") and gap.strip() != "(":
@@ -44,6 +49,11 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
     return "negated" if is_bare and is_long and opens_clause else "uncertain"
 
 
+def is_purpose(text: str, gap: Span) -> bool:
+    """Whether the words from a criterion's denied target to a later one make that its purpose or setting."""
+    return bool(_PURPOSE.search(ITEM_BREAK.split(text[slice(*gap)])[-1]))
+
+
 def before_cue(text: str, cue: Span, target: Span, is_nearest: bool) -> bool:
     """Whether a cue that looks back reaches the target: the nearest one, and those listed with it."""
     gap = text[target[1] : cue[0]]
@@ -54,7 +64,8 @@ def before_cue(text: str, cue: Span, target: Span, is_nearest: bool) -> bool:
 
 
 def before_denial(text: str, cue: Span, target: Span, is_nearest: bool) -> Reading:
-    """ "HIV and HCV were negative" denies both; in "has asthma and HIV was ruled out" the verb tells otherwise."""
-    if not before_cue(text, cue, target, is_nearest):
+    """A plural verb denies the list ("HIV and HCV were negative"); another leaves all but the last in doubt."""
+    is_own_disease = _OWNER.search(text, max(0, target[0] - 12), target[0])  # "staging of her lymphoma was negative"
+    if is_own_disease or not before_cue(text, cue, target, is_nearest):
         return None
     return "negated" if is_nearest or _PLURAL_VERB.search(text, target[1], cue[1]) else "uncertain"

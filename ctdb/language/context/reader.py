@@ -7,19 +7,22 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ctdb.language.context import doubt
 from ctdb.language.context.cues import Cue, Genre
 from ctdb.language.context.phrases import any_of
 from ctdb.language.context.rules import Rule, context_rule, cue_phrases, medspacy_context
-from ctdb.language.context.scopes import scope_of
+from ctdb.language.context.scopes import fields, scope_of
 from ctdb.language.context.sentences import sentences
 from ctdb.language.facts import Span
 
 # ConText compares every pair of modifiers.
 _MOST_MODIFIERS = 60
 _ADJACENT = ("next", "previous", "result", "answer")
+_AHEAD = ("forward", "list", "phrase")
+_BEFORE_OBJECT = re.compile(r"(?: (?!(?:and|but|with|on|in|for|by|due|after)\b)\w+){0,2} ", re.I)
 _PREFIXES = {"non": "negated", "un": "negated", "ex": "historical"}
 _PREFIX = re.compile(rf"\b(?:{'|'.join(_PREFIXES)})$", re.I)
 _LINKS = re.compile(rf"(?:\s*{any_of('link')}){{0,5}}\s*", re.I)
@@ -64,29 +67,42 @@ def read_context(text: str, targets: Sequence[Span], genre: Genre) -> list[tuple
     for sentence in sentences(text):
         inside = ordered[bisect_left(ordered, (sentence[0],)) : bisect_left(ordered, (sentence[1],))]
         spans = [(start, end) for start, end, _ in inside]
-        placed = list(_place_cues(text, sentence, spans, genre))[:_MOST_MODIFIERS] if inside else []
+        placed = list(islice(_place_cues(text, sentence, spans, genre), _MOST_MODIFIERS)) if inside else []
         if any(each.reach != "stop" for each in placed):
             for index, cues in _govern(text, sentence, [_Target(*each) for each in inside], placed, genre):
                 governing[index] = cues
     return governing
 
 
+def _place_answers(text: str, sentence: Span, genre: Genre) -> Iterator[_Placed]:
+    for name, value in fields(text, sentence):
+        for start, end, rules in cue_phrases(genre, answers=True).find(text, *value):
+            if (start, end) == value:
+                yield from (_Placed(Cue(rule.category, start, end), rule.reach, name) for rule in rules)
+
+
+def _place(text: str, span: Span, rules: list[Rule], sentence: Span, targets: list[Span]) -> Iterator[_Placed]:
+    if _PAST_INSIDE.search(text, *span) and Rule("negated", "forward") in rules:
+        rules = [*rules, Rule("historical", "forward")]
+    # A cue that can look either way looks ahead when it has an object: "asthma, suspected pneumonia".
+    has_object = any(rule.reach in _AHEAD for rule in rules) and any(
+        0 <= start - span[1] < 30 and _BEFORE_OBJECT.fullmatch(text, span[1], start) for start, _ in targets
+    )
+    for rule in rules:
+        if not (has_object and rule.reach in ("previous", "backward")) and (
+            scope := scope_of(rule.reach, text, span, sentence, targets)
+        ):
+            yield _Placed(Cue(rule.category, *span), rule.reach, scope)
+
+
 def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) -> Iterator[_Placed]:
+    answers = list(_place_answers(text, sentence, genre))
+    yield from answers
     for start, end, rules in cue_phrases(genre).find(text, *sentence):
-        if any(low <= start and end <= high and high - low > end - start for low, high in targets):
-            continue  # part of a name, as in "fever without source"
-        if _PAST_INSIDE.search(text, start, end) and Rule("negated", "forward") in rules:
-            rules = [*rules, Rule("historical", "forward")]
-        placed = [
-            _Placed(Cue(rule.category, start, end), rule.reach, scope)
-            for rule in rules
-            if (
-                scope := (start, end)
-                if rule.reach == "stop"
-                else scope_of(rule.reach, text, (start, end), sentence, targets)
-            )
-        ]
-        yield from [each for each in placed if each.reach == "answer"] or placed
+        # As in "fever without source"
+        is_in_name = any(low <= start and end <= high and high - low > end - start for low, high in targets)
+        if not is_in_name and not any(each.cue.start <= start < each.cue.end for each in answers):
+            yield from _place(text, (start, end), rules, sentence, targets)
     for start, end in targets:
         if start and text[start - 1].isalpha() and (prefix := _PREFIX.search(text, max(0, start - 3), start)):
             yield _Placed(Cue(_PREFIXES[prefix[0].lower()], *prefix.span()), "next", (start, end))
@@ -127,9 +143,12 @@ def _reading(
         return category
     if placed.reach == "next" and " " in text[target.start : target.end]:
         return "uncertain"  # "non-cardiac surgery" is a surgery, and says nothing of cardiac ones
-    if genre == "note" and placed.reach not in _ADJACENT:
+    if placed.reach in _ADJACENT:
+        return category
+    if genre == "note":
         return doubt.after_denial(text, placed.span, span, sentence, scope[1], placed.reach == "list")
-    return category
+    earlier = [other.end for other in targets if placed.cue.end <= other.start and other.end <= target.start]
+    return None if earlier and doubt.is_purpose(text, (earlier[0], target.start)) else category
 
 
 def _negations(
@@ -139,7 +158,8 @@ def _negations(
     own = [each for each in governing if each.cue.category == "negated"]
     if not own:
         return []
-    inner = min(own, key=lambda each: max(target.start - each.cue.end, each.cue.start - target.end))
+    adjacent = [each for each in own if each.reach in _ADJACENT]
+    inner = min(adjacent or own, key=lambda each: max(target.start - each.cue.end, each.cue.start - target.end))
     begins = min(inner.cue.start, target.start)
     for outer in negations:
         if (

@@ -18,10 +18,12 @@ class Rule:
 
 
 @cache
-def cue_phrases(genre: Genre) -> Phrases[Rule]:
+def cue_phrases(genre: Genre, answers: bool = False) -> Phrases[Rule]:
+    """Answers are matched apart, or "no known" would hide the "no" of "no known diabetes"."""
+
     def entries() -> Iterator[tuple[str, Rule]]:
         for row in table("cues"):
-            if row["genre"] in ("", genre):
+            if row["genre"] in ("", genre) and (row["reach"] == "answer") == answers:
                 yield from ((row["phrase"], Rule(category, row["reach"])) for category in row["category"].split())
 
     return Phrases(entries(), words("filler"))

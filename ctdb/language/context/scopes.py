@@ -1,7 +1,7 @@
 """How far a cue can reach, before ConText cuts its scope short at other cues."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ctdb.language.context.phrases import any_of
 from ctdb.language.facts import Span
@@ -14,8 +14,7 @@ _OPENS_PHRASE = re.compile(r"(?:^|[,:;(.*]|\b(?:a|an|and|or|with|has|have|had|of
 _PHRASE_END = re.compile(
     r"[,;:()]|\b(?:and|with|in|on|for|to|at|by|from|after|since|due|as|because|when|while|during|until)\b", re.I
 )
-_SEPARATOR = re.compile(r"(?:[:=?]|\s-|\t)\s{0,20}$")
-_VALUE_END = re.compile(r"[ \t]*(?:$|[\n.,;(|])")
+_FIELD = re.compile(r"(?:[:=?\t]| -)[ \t]{0,20}(?P<value>[A-Za-z?][A-Za-z/ ]{0,20}?) {0,20}(?=$|[\n.,;(|])")
 _BRACKET = re.compile(r"[()\[\]]")
 
 
@@ -43,31 +42,30 @@ def _phrase(text: str, cue: Span, sentence: Span) -> Span:
     return cue[1], end.start() if end else sentence[1]
 
 
-def _field_name(text: str, cue: Span, sentence: Span) -> Span | None:
-    separator = _SEPARATOR.search(text, max(sentence[0], cue[0] - 22), cue[0])
-    if not separator or not _VALUE_END.match(text, cue[1]):
-        return None
-    end = separator.start()
-    earlier_field = max(text.rfind(":", sentence[0], end), text.rfind("|", sentence[0], end))
-    return max(sentence[0], earlier_field + 1, text.rfind(",", sentence[0], end) + 1), end
+def fields(text: str, sentence: Span) -> Iterator[tuple[Span, Span]]:
+    """The name and the value of each "name: value" that has a short value."""
+    for field in _FIELD.finditer(text, *sentence):
+        start, end = sentence[0], field.start()
+        yield (max(start, *(text.rfind(mark, start, end) + 1 for mark in ":|,")), end), field.span("value")
 
 
 def scope_of(reach: str, text: str, cue: Span, sentence: Span, targets: Sequence[Span]) -> Span | None:
     """None when the cue is not placed as its reach asks."""
     match reach:
+        case "stop":
+            return cue
         case "forward" | "list":
             return cue[1], _bracket_end(text, cue[1], sentence[1])
         case "backward":
             return sentence[0], cue[0]
         case "phrase":
-            is_question = text[cue[0]] == "?" and text[cue[0] - 1 : cue[0]].isalnum()
-            return _previous(text, cue, targets, _JOINED) if is_question else _phrase(text, cue, sentence)
+            if text[cue[0]] == "?" and text[cue[0] - 1 : cue[0]].isalnum():  # "sepsis?", unless it is answered
+                return None if _FIELD.match(text, cue[0], sentence[1]) else _previous(text, cue, targets, _JOINED)
+            return _phrase(text, cue, sentence)
         case "next":
             return _next(text, cue, targets)
         case "previous":
             return _previous(text, cue, targets, _BEFORE_RESULT)
-        case "answer":
-            return _field_name(text, cue, sentence)
         case "result":
             if name := _previous(text, cue, targets, _BEFORE_RESULT):
                 return name

@@ -21,6 +21,7 @@ _AMOUNT = rf"(?P<count>{NUMBER})(?:[ -]{{0,2}}(?P<unit>{UNIT}){_MORE})?"
 _NOT_A_MEASURE = r"(?![\w/%]|[.,-]\d| ?(?:%|kg|lbs?|cm|mg|to \d|or (?:older|over)))"
 _SHORT_OLD = r"y[./ ]?o\.?|(?P<unit>[mdw])/o"  # yo, y.o., m/o
 _YEARS_THEN_SEX = r"y(?:rs?|ears?)?(?=[ ,]{0,2}(?:[MF]|male|female|man|woman)\b)"  # 45[ yr] male
+_NAME = r"(?:(?:Mrs?|Ms|Miss)\.? [\w' -]{1,30}|male|female|man|woman)"
 _FORMS = {
     "field": rf"(?:^|(?<=[\n|,;(])|(?<=\. )|(?<=  ))[ *-]{{0,3}}(?:patient(?:'s)? |current )?age(?:/(?:sex|gender))?"
     rf"(?: \(years\))?[ *]{{0,3}}[:=\t][ \t*]{{0,8}}{_AMOUNT}(?![\d%])",  # Age: 39
@@ -29,6 +30,7 @@ _FORMS = {
     "letter": r"(?:^|(?<=\n)|(?<=\b[Aa] )|(?<=: )|(?<=, )|(?<=\bis )|(?<=\bPt )|(?<=\bThis )|(?<=\())"
     r"(?P<count>\d{1,3})(?= ?/?(?-i:[MF])\b(?![/-]\w))",  # 74M
     "aged": rf"\b(?:aged?|(?:s?he|patient|pt) is(?: now)?|is now) {_AMOUNT}{_NOT_A_MEASURE}",  # aged 66
+    "apposed": rf"^{_NAME}(?:, | \()(?P<count>\d{{1,3}})(?: (?P<unit>years|yrs))?(?=[,).])",  # Mr. Lee, 67,
     "decade": rf"\bin (?:his|her|their) (?:(?:early|mid|late)[ -])?(?P<decade>[2-9]0'?s|{'|'.join(_DECADES)})\b",
     "stage": rf"\b(?P<stage>{'|'.join(_STAGES)})\b",
 }

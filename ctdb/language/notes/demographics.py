@@ -83,9 +83,9 @@ def read_demographics(note: str, sections: list[Section]) -> Demographics:
         introduction: Span | None = other.span()
     else:
         age = _own_age(note, ages)
-        word = (age and _SEX_AFTER_AGE.match(note, age.end)) or _introduced(note)
+        word = (age and age.form != "apposed" and _SEX_AFTER_AGE.match(note, age.end)) or _introduced(note)
         introduction = word.span("word") if word else None
-    sex, sex_evidence = _sex(note, word)
+    sex, sex_evidence = _sex(note, word, other.end() if other else 0)
     years, age_evidence = (age.years, note[age.start : age.end].strip(" *-")) if age else _age_from_birth_date(note)
     return Demographics(years, sex, age_evidence, sex_evidence, introduction)
 
@@ -158,12 +158,12 @@ def _own_pronouns(note: str) -> list[str]:
     return pronouns
 
 
-def _sex(note: str, word: re.Match[str] | None) -> tuple[Sex | None, str | None]:
+def _sex(note: str, word: re.Match[str] | None, since: int) -> tuple[Sex | None, str | None]:
     stated = [found for found in (word, _SEX_FIELD.search(note)) if found]
     sexes = {_SEX_OF[found["word"].lower()] for found in stated}
     if len(sexes) > 1 or _SEX_IN_DOUBT.search(note):
         return None, None
-    pronouns = _own_pronouns(note)
+    pronouns = _own_pronouns(note[since:])
     implied = {_SEX_OF[pronoun.lower()] for pronoun in pronouns}
     if stated:
         return (None, None) if implied and not implied & sexes else (sexes.pop(), stated[0]["word"])

@@ -9,8 +9,10 @@ from ctdb.language.context import Cue, context_of, read_context
 from ctdb.language.context.sentences import sentences
 from ctdb.language.facts import Finding, Mention, Span
 from ctdb.language.notes.demographics import Demographics
+from ctdb.language.notes.naive import treatment_naive
 from ctdb.language.notes.narrowing import attached, limits_of_denial
 from ctdb.language.notes.sections import Section, section_at
+from ctdb.language.notes.senses import reconsidered
 from ctdb.language.notes.times import find_times
 from ctdb.language.notes.timing import TREATMENTS, Clock, Timing
 from ctdb.language.qualifiers import Qualifier, find_qualifiers
@@ -56,18 +58,13 @@ def find_findings(note: str, sections: list[Section], patient: Demographics) -> 
             section = section_at(sections, mention.start)
             if section and mention.end <= section.body and not cues:
                 continue  # the heading "Allergies:" reports no allergy
-            kept = [cue for cue in cues if not _names_patient(cue, patient.introduction)]
+            kept = reconsidered(note, mention, cues, patient.introduction)
             timing = clock.timing(mention, section.name if section else None)
             read.append(
                 _finding(note, sentence, mention, kept, section, timing, attached(note, mention, own, qualifiers))
             )
         findings += _without_labels(note, read)
-    return findings
-
-
-def _names_patient(cue: Cue, patient: Span | None) -> bool:
-    """The patient may be introduced as a mother or a son."""
-    return cue.category == "family" and patient is not None and cue.start < patient[1] and patient[0] < cue.end
+    return sorted(findings + treatment_naive(note, findings), key=lambda finding: finding.mention.start)
 
 
 def _finding(
@@ -101,7 +98,7 @@ def _finding(
     if _is_allergen(note, sentence, mention, name):
         context, names = replace(context, hypothetical=True), names | {"allergy"}
     is_real = not (context.negated or context.hypothetical)
-    current, ended = timing.current and is_real, timing.ended and is_real
+    current, ended = timing.current and is_real and not context.family, timing.ended and is_real
     if current or ended:
         context = replace(context, historical=ended)
     evidence = min(start for start, _ in words), max(end for _, end in words)

@@ -18,7 +18,9 @@ _LIMITING_IN_NAME = ("acute", "active", "severe", "significant", "uncontrolled",
 _FUNCTION_WORD = (
     r"(?:and|or|with|without|on|in|of|for|to|by|at|but|no|not|is|was|has|had|after|from|since|despite|the|an?|who|s?he)"
 )
-_PLAIN_WORDS = re.compile(rf"(?:[ -](?!{_FUNCTION_WORD}\b)[\w']{{1,20}}){{0,3}}[ -]", re.I)  # severe[ left knee ]pain
+_PLAIN_WORDS = re.compile(
+    rf"(?:[ -](?!{_FUNCTION_WORD}\b)[\w']{{1,20}}(?<!ed)){{0,2}}[ -]", re.I
+)  # severe[ left knee ]pain
 _CHAIN = re.compile(r",? ?(?:and |or |to )?|[-/]|-to-", re.I)
 _COPULA = r"(?:which|that|is|are|was|has|have|been|remains|now|currently|still|very|become)"
 _DOSE = r"(?: \d[\d.]{0,6} ?(?:mg|mcg|g|units))?"
@@ -80,6 +82,7 @@ def limits_of_denial(note: str, mention: Mention, cue: Cue, sentence: Span, qual
         if not mention.start <= each.start < mention.end or each.name in _LIMITING_IN_NAME
     }
     limits |= _limits_in(note[cue.start : cue.end])[0] & {"recent", "current"}
+    limits |= _limits_in(mention.text)[0] & {"recent", "other", "new"}
     if cue.start >= mention.end:  # "other malignancy: no"
         start = max(sentence[0], mention.start - 40)
         own = [ITEM_BREAK.split(note[start : mention.start])[-1], note[mention.end : cue.start]]

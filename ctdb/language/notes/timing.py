@@ -4,14 +4,19 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from ctdb.language.context.phrases import Phrases
+from ctdb.language.context.phrases import Phrases, any_of
 from ctdb.language.data import table
 from ctdb.language.facts import Interval, Mention, Span
 from ctdb.language.notes.times import Time
 
 TREATMENTS = ("drug", "procedure")
 _REACH = 200
-_PRESENT_SECTIONS = ("medications", "complaint", "examination", "review of systems", "problems", "assessment")
+_SECTION_TENSES = {
+    "medications": "ongoing",
+    "complaint": "present",
+    **dict.fromkeys(("examination", "review of systems", "problems", "assessment"), "having"),
+}
+_EVENT = re.compile(any_of("event"), re.I)
 
 # What ended is the thing named next, and not its reason: "completed radiation for breast cancer".
 _LEAVES_ENDED = re.compile(
@@ -42,6 +47,8 @@ _ONSET = re.compile(
     re.I,
 )
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|(?:,|\b(?:and|but|then|is)) )(?:(?:in|on|since|last|then) )?\W{0,3}\Z", re.I)
+_BACK_TO_NOW = re.compile(r"\b(?:now|but|who|today|currently|history|has|is|presents)\b", re.I)
+_NO_OBJECT = re.compile(r"[,:()]|\b(?:after|with|due|because|and|for|in|ago|last)\b", re.I)
 _PURPOSE = re.compile(r"\b(?:for|with|of)\b", re.I)
 _COORDINATION = re.compile(r",|\b(?:and|or)\b", re.I)
 
@@ -69,6 +76,12 @@ def _phrases(side: str) -> Phrases[str]:
     return Phrases((row["phrase"], row["tense"]) for row in table("note_tenses") if row["side"] == side)
 
 
+def _holds_now(tense: str, mention: Mention) -> bool:
+    if mention.category == "procedure":
+        return tense == "ongoing"
+    return tense != "having" or not _EVENT.search(mention.text)
+
+
 class Clock:
     """The tenses and times of one sentence."""
 
@@ -78,7 +91,9 @@ class Clock:
 
     def timing(self, mention: Mention, section: str | None) -> Timing:
         tense = self._tense_after(mention) or self._tense_before(mention)
-        name = tense.name if tense else "present" if section in _PRESENT_SECTIONS else "open"
+        name = tense.name if tense else _SECTION_TENSES.get(section or "", "open")
+        if name in ("having", "present", "ongoing"):
+            name = "present" if _holds_now(name, mention) else "open"
         ended = name == "ended" or section == "past medications"
         words: list[Span] = [(tense.start, tense.end)] if tense and ended else []
         time = self._time_after(mention) or self._time_before(mention)
@@ -86,13 +101,14 @@ class Clock:
             return Timing(name == "present" and not ended, ended, None, tuple(words))
         words.append((time.start, time.end))
         if time.lasting:
-            return Timing(name in ("present", "open") and not ended, ended, None, tuple(words), True)
+            holds = name == "present" or (name == "open" and _holds_now("present", mention))
+            return Timing(holds and not ended, ended, None, tuple(words), True)
         days = time.days_ago
         low = tense.start if tense and tense.start < mention.start and name == "open" else mention.start
         onset = _ONSET.search(self._note, min(low, max(0, time.start - 7)), max(time.end, mention.start))
         if onset and not ended:
             # It began then, so it last held at some time since.
-            holds = name == "present" or onset[0].lower() == "since"
+            holds = name == "present" or (onset[0].lower() == "since" and _holds_now("having", mention))
             return Timing(holds, False, None if holds or not days else Interval(0, days.high), tuple(words), True)
         is_today = days is not None and days.high is not None and days.high <= 1
         is_stated_now = days is not None and days.low == 0 and name == "present" and time.start < mention.start
@@ -111,6 +127,8 @@ class Clock:
         for tense in reversed(self._before):
             if tense.start > mention.start:
                 continue
+            if tense.start == mention.start and any(0 < tense.start - each.end < 2 for each in self._before):
+                continue  # in "no longer smokes" the mention is a verb, and the word before it decides
             if tense.name != "ended":
                 return tense
             follows_its_own = any(_BEFORE_TENSE.fullmatch(self._note, m.end, tense.start) for m in self._mentions)
@@ -136,9 +154,7 @@ class Clock:
 
     def _is_object(self, tense: _Tense, mention: Mention) -> bool:
         gap = self._note[tense.end : mention.start]
-        return 0 < mention.start - tense.end < 30 and not re.search(
-            r"[,:()]|\b(?:after|with|due|because|and|for)\b", gap
-        )
+        return 0 < mention.start - tense.end < 30 and not _NO_OBJECT.search(gap)
 
     def _time_after(self, mention: Mention) -> Time | None:
         time = next((time for time in self._times if time.start >= mention.end), None)
@@ -175,7 +191,4 @@ class Clock:
             return None
         gap = self._note[time.end : mention.start]
         is_first = not any(time.end <= other.start < mention.start for other in self._mentions)
-        is_taken = any(other.end <= time.start for other in self._mentions) and not self._leads(time)
-        if is_taken or re.search(r"\b(?:now|but|who|today|currently|history|has|is|presents)\b", gap, re.I):
-            return None
-        return time if is_first else None
+        return time if is_first and self._leads(time) and not _BACK_TO_NOW.search(gap) else None
