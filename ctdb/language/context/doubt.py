@@ -14,6 +14,8 @@ _PURPOSE = re.compile(any_of("purpose"), re.I)
 _ATTACHMENT = re.compile(any_of("attachment"), re.I)
 _OWNED = re.compile(r"\s*(?:his|her|their)\s*", re.I)
 _OWNER = re.compile(r"\b(?:of|for) (?:his|her|their) \Z", re.I)
+# "diabetes not on insulin, gout" and "stroke without residual deficit, gout" go on with the list of diseases.
+_ASIDE = re.compile(r"not on|without (?:complication|residual|sequel)", re.I)
 _CLOSES_LIST = re.compile(r"\b(?:or|nor)\b", re.I)
 _AND = re.compile(r"\band\b", re.I)
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|:|\b(?:has|had|is|are|was|were|reports|with|shows|showed|and|but))\s*$", re.I)
@@ -43,6 +45,8 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
         return "negated"
     if _CLOSES_LIST.search(last_clause + " " + text[target[1] : scope_end]):
         return "negated"
+    if "," in gap and _ASIDE.match(text, cue[0]):
+        return None
     is_bare = not item.strip() and _ITEM_END.match(text, target[1], sentence[1])
     is_long = len(ITEM_BREAK.findall(text, cue[1], scope_end)) >= 2
     opens_clause = _OPENS_CLAUSE.search(text[max(sentence[0], cue[0] - 12) : cue[0]])

@@ -25,6 +25,7 @@ _AHEAD = ("forward", "list", "phrase")
 _BEFORE_OBJECT = re.compile(r"(?: (?!(?:and|but|with|on|in|for|by|due|after)\b)\w+){0,2} ", re.I)
 _PREFIXES = {"non": "negated", "un": "negated", "ex": "historical"}
 _PREFIX = re.compile(rf"\b(?:{'|'.join(_PREFIXES)})$", re.I)
+_MINUS = re.compile(r"-(?:[,.;)/\n]|$)")  # HER2-, ER+
 _LINKS = re.compile(rf"(?:\s*{any_of('link')}){{0,5}}\s*", re.I)
 _NOT = re.compile(r"not\b|n't", re.I)
 _PAST_INSIDE = re.compile(r"\s(?:previously|ever)\s", re.I)
@@ -100,10 +101,13 @@ def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) ->
     yield from answers
     for start, end, rules in cue_phrases(genre).find(text, *sentence):
         # As in "fever without source"
-        is_in_name = any(low <= start and end <= high and high - low > end - start for low, high in targets)
+        first = start - all(rule.reach == "stop" for rule in rules)  # a stop may open a name: "drinks alcohol"
+        is_in_name = any(low <= first and end <= high and high - low > end - start for low, high in targets)
         if not is_in_name and not any(each.cue.start <= start < each.cue.end for each in answers):
             yield from _place(text, (start, end), rules, sentence, targets)
     for start, end in targets:
+        if _MINUS.match(text, end):
+            yield _Placed(Cue("negated", end, end + 1), "previous", (start, end))
         if start and text[start - 1].isalpha() and (prefix := _PREFIX.search(text, max(0, start - 3), start)):
             yield _Placed(Cue(_PREFIXES[prefix[0].lower()], *prefix.span()), "next", (start, end))
 
@@ -125,7 +129,11 @@ def _govern(
     negations = [each for each in placed if each.cue.category == "negated" and each.reach != "stop"]
     for target, governing in found.items():
         cues = {each.cue for each in governing if each.cue.category != "negated"}
-        cues.update(_negations(text, target, governing, negations, genre))
+        denials = _negations(text, target, governing, negations, genre)
+        if genre == "note" and len(denials) == 1 and denials[0].start >= target.end:
+            # A result settles the question: "screening for HIV was negative".
+            cues = {cue for cue in cues if cue.category not in ("uncertain", "hypothetical")}
+        cues.update(denials)
         yield target.index, tuple(sorted(cues, key=lambda cue: (cue.start, cue.category)))
 
 
@@ -134,8 +142,10 @@ def _reading(
 ) -> str | None:
     """The category that the cue gives a target in its scope, if any."""
     category, span = placed.cue.category, (target.start, target.end)
-    if placed.reach == "backward":
+    if placed.reach in ("backward", "result") and target.end <= placed.cue.start:
         is_nearest = not any(target.end <= other.start < placed.cue.start for other in targets)
+        if placed.reach == "result" and (is_nearest or genre == "criterion"):
+            return category if is_nearest else None
         if category == "negated":
             return doubt.before_denial(text, placed.span, span, is_nearest)
         return category if doubt.before_cue(text, placed.span, span, is_nearest) else None

@@ -14,6 +14,7 @@ _OPENS_PHRASE = re.compile(r"(?:^|[,:;(.*]|\b(?:a|an|and|or|with|has|have|had|of
 _PHRASE_END = re.compile(
     r"[,;:()]|\b(?:and|with|in|on|for|to|at|by|from|after|since|due|as|because|when|while|during|until)\b", re.I
 )
+_ALTERNATIVES = re.compile(r"(?:(?: [\w-]{1,20}){1,3},){1,6}(?: [\w-]{1,20}){0,3} n?or ")  # not[ smoke, drink or ]use
 _FIELD = re.compile(r"(?:[:=?\t]| -)[ \t]{0,20}(?P<value>[A-Za-z?][A-Za-z/ ]{0,20}?) {0,20}(?=$|[\n.,;(|])")
 _BRACKET = re.compile(r"[()\[\]]")
 
@@ -38,7 +39,8 @@ def _next(text: str, cue: Span, targets: Sequence[Span]) -> Span | None:
 
 
 def _phrase(text: str, cue: Span, sentence: Span) -> Span:
-    end = _PHRASE_END.search(text, cue[1], sentence[1])
+    alternatives = _ALTERNATIVES.match(text, cue[1], sentence[1])
+    end = _PHRASE_END.search(text, alternatives.end() if alternatives else cue[1], sentence[1])
     return cue[1], end.start() if end else sentence[1]
 
 
@@ -68,7 +70,7 @@ def scope_of(reach: str, text: str, cue: Span, sentence: Span, targets: Sequence
             return _previous(text, cue, targets, _BEFORE_RESULT)
         case "result":
             if name := _previous(text, cue, targets, _BEFORE_RESULT):
-                return name
+                return sentence[0], name[1]
             # "a negative pregnancy test", but not "receptor negative breast cancer"
             opens = _OPENS_PHRASE.search(text[max(sentence[0], cue[0] - 14) : cue[0]])
             return _phrase(text, cue, sentence) if opens else None

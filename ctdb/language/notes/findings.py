@@ -18,12 +18,12 @@ from ctdb.language.notes.timing import TREATMENTS, Clock, Timing
 from ctdb.language.qualifiers import Qualifier, find_qualifiers
 from ctdb.language.vocabulary import find_mentions
 
-_ALLERGY = "CTDB:allergy"
 _SECTION_SAYS = {
     "family history": "family",
     "past history": "historical",
     "past medications": "historical",
     "differential": "uncertain",
+    "denials": "uncertain",
     "immunizations": "hypothetical",
 }
 _ALLERGIC_TO = re.compile(
@@ -99,8 +99,8 @@ def _finding(
         context, names = replace(context, hypothetical=True), names | {"allergy"}
     is_real = not (context.negated or context.hypothetical)
     current, ended = timing.current and is_real and not context.family, timing.ended and is_real
-    if current or ended:
-        context = replace(context, historical=ended)
+    if current or ended or (is_real and timing.is_past):
+        context = replace(context, historical=not current)
     evidence = min(start for start, _ in words), max(end for _, end in words)
     return Finding(
         mention, context, evidence, current, ended, timing.days_ago if is_real else None, frozenset(names), name
@@ -108,7 +108,7 @@ def _finding(
 
 
 def _is_allergen(note: str, sentence: Span, mention: Mention, section: str | None) -> bool:
-    if mention.concept_id == _ALLERGY or mention.category == "condition":
+    if mention.category != "drug":
         return False
     return bool(
         section == "allergies"

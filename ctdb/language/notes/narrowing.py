@@ -13,7 +13,7 @@ from ctdb.language.qualifiers import Qualifier, find_qualifiers
 
 _GRADES = ("mild", "moderate", "severe")
 # Inside a denied name, only these leave a milder form open: "no acute infarction", but "no chronic kidney disease".
-_LIMITING_IN_NAME = ("acute", "active", "severe", "significant", "uncontrolled", "metastatic", "major")
+_LIMITING_IN_NAME = ("acute", "active", "severe", "significant", "uncontrolled", "major")
 
 _FUNCTION_WORD = (
     r"(?:and|or|with|without|on|in|of|for|to|by|at|but|no|not|is|was|has|had|after|from|since|despite|the|an?|who|s?he)"
@@ -28,6 +28,7 @@ _BEFORE_TRAILING = re.compile(rf"{_DOSE}(?:[ ,:(-]{{1,3}}{_COPULA}\b){{0,4}}[ ,:
 _AFTER_TRAILING = re.compile(
     r" *(?:$|[\n,.;)])| (?:on|with|despite|by|since|for|at|in|and|but|daily|bid|twice|once)\b|(?<!secondary) to\b", re.I
 )
+_SPREAD = re.compile(r"metastatic .*(?:cancer|oma)$", re.I)
 _WORD = re.compile(r"[^\W_]")
 _CLAUSE_END = re.compile(r"[.;:()\n]|\b(?:but|who|which|presents|presenting|is|has|had|reports|with|s?he)\b", re.I)
 
@@ -83,6 +84,8 @@ def limits_of_denial(note: str, mention: Mention, cue: Cue, sentence: Span, qual
     }
     limits |= _limits_in(note[cue.start : cue.end])[0] & {"recent", "current"}
     limits |= _limits_in(mention.text)[0] & {"recent", "other", "new"}
+    if _SPREAD.match(mention.text):
+        limits.add("metastatic")
     if cue.start >= mention.end:  # "other malignancy: no"
         start = max(sentence[0], mention.start - 40)
         own = [ITEM_BREAK.split(note[start : mention.start])[-1], note[mention.end : cue.start]]

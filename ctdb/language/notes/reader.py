@@ -1,5 +1,7 @@
 """A note in, a patient out."""
 
+import re
+
 from ctdb.errors import CtdbError
 from ctdb.language.notes.demographics import read_demographics
 from ctdb.language.notes.findings import find_findings
@@ -11,11 +13,14 @@ from ctdb.patient import Patient
 LONGEST_NOTE = 200_000
 TOO_LONG = f"the note is longer than {LONGEST_NOTE:,} characters; give one patient's summary"
 
+# Inside a phrase, as typed by a slip. Spaces that set out columns or fields stay.
+_DOUBLE_SPACE = re.compile(r"(?<=[\w,]) {2,3}(?=[a-z])")
+
 
 def read_note(id: str, text: str) -> Patient:
     """Raises CtdbError for a note that is empty or too long."""
     # Cleaning at most halves real text, with its CRLF line ends.
-    if len(text) > 2 * LONGEST_NOTE or len(note := clean(text).strip()) > LONGEST_NOTE:
+    if len(text) > 2 * LONGEST_NOTE or len(note := _DOUBLE_SPACE.sub(" ", clean(text)).strip()) > LONGEST_NOTE:
         raise CtdbError(TOO_LONG)
     if not note:
         raise CtdbError("the note is empty")

@@ -10,7 +10,7 @@ from ctdb.language.context.phrases import Phrases, any_of
 from ctdb.language.data import table
 
 # Sections that are lists of things, and so end where prose about the patient resumes.
-_LISTS = ("family history", "allergies", "medications", "past medications", "immunizations", "differential")
+_LISTS = ("family history", "allergies", "medications", "past medications", "immunizations", "differential", "denials")
 
 _OPENS = re.compile(r"(?:(?P<line>(?:^|\n)[ \t#*_=\d.)-]{0,12})|[.;|,] {1,4})\Z")
 _CLOSES = re.compile(r"[ *_]{0,4}(?:(?P<colon>:)|(?P<dash> - |—)|(?P<alone>\n))")
@@ -43,6 +43,8 @@ def _find_headings(note: str) -> Iterator[tuple[str, int, int]]:
         closes = _CLOSES.match(note, end)
         opens = _OPENS.search(note[max(0, start - 14) : start])
         starts_line = opens is not None and opens["line"] is not None
+        if name == "denials" and not note.startswith(":\n", end):
+            continue  # on one line, it is a cue
         if closes and (starts_line or (closes["colon"] and (opens or note[start].isupper()))):
             yield name, start, closes.end()
 

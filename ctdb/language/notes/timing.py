@@ -11,6 +11,8 @@ from ctdb.language.notes.times import Time
 
 TREATMENTS = ("drug", "procedure")
 _REACH = 200
+# What is more recent than this may be part of the present illness.
+_PAST_DAYS = 28
 _SECTION_TENSES = {
     "medications": "ongoing",
     "complaint": "present",
@@ -23,13 +25,14 @@ _LEAVES_ENDED = re.compile(
     r"[,:(]|\b(?:for|(?<!treatment )(?<!therapy )with|due|because|when|but|who|in|ago|w/)\b", re.I
 )
 _AUXILIARY = (
-    r"(?:which|that|was|were|is|are|has|have|had|been|since|now|then|later|fully|use|therapy|treatment|but|he|she)"
+    r"(?:which|that|was|were|is|are|has|have|had|been|since|now|then|later|fully"
+    r"|use|therapy|treatment|status|but|he|she)"
 )
 _BEFORE_TENSE = re.compile(rf"(?:[ ,:()-]{{1,4}}{_AUXILIARY}\b){{0,4}}[ ,:()-]{{1,4}}", re.I)
 _AMOUNT = (
     r"(?:[ ,:(]{1,3}(?:for )?\d[\w./-]{0,12}(?: (?:packs?|cigarettes|a|per|day|years?|mg|daily|pack-years)){0,4}\)?)"
 )
-_AMOUNTS = re.compile(rf"{_AMOUNT}{{0,2}}", re.I)  # "smoked[ 1 pack a day for 20 years], quit"
+_AMOUNTS = re.compile(rf"(?:(?:/| a | per )day)?{_AMOUNT}{{0,2}}", re.I)  # "smoked[ 1 pack a day for 20 years], quit"
 _BRACKETS = re.compile(r"\([^()]{0,80}\)")
 _NEW_CLAUSE = re.compile(
     r"\b(?:but|who|presents?|presenting|presented|comes|admitted"
@@ -48,7 +51,7 @@ _ONSET = re.compile(
 )
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|(?:,|\b(?:and|but|then|is)) )(?:(?:in|on|since|last|then) )?\W{0,3}\Z", re.I)
 _BACK_TO_NOW = re.compile(r"\b(?:now|but|who|today|currently|history|has|is|presents)\b", re.I)
-_NO_OBJECT = re.compile(r"[,:()]|\b(?:after|with|due|because|and|for|in|ago|last)\b", re.I)
+_NO_OBJECT = re.compile(r"[,:()]|\b(?:after|with|due|because|and|but|for|in|ago|last)\b", re.I)
 _PURPOSE = re.compile(r"\b(?:for|with|of)\b", re.I)
 _COORDINATION = re.compile(r",|\b(?:and|or)\b", re.I)
 
@@ -62,6 +65,7 @@ class Timing:
     days_ago: Interval | None = None
     words: tuple[Span, ...] = ()
     is_timed: bool = False
+    is_past: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +105,7 @@ class Clock:
             return Timing(name == "present" and not ended, ended, None, tuple(words))
         words.append((time.start, time.end))
         if time.lasting:
-            holds = name == "present" or (name == "open" and _holds_now("present", mention))
+            holds = name == "present" or (name in ("open", "perfect") and _holds_now("present", mention))
             return Timing(holds and not ended, ended, None, tuple(words), True)
         days = time.days_ago
         low = tense.start if tense and tense.start < mention.start and name == "open" else mention.start
@@ -112,7 +116,8 @@ class Clock:
             return Timing(holds, False, None if holds or not days else Interval(0, days.high), tuple(words), True)
         is_today = days is not None and days.high is not None and days.high <= 1
         is_stated_now = days is not None and days.low == 0 and name == "present" and time.start < mention.start
-        return Timing((is_today or is_stated_now) and not ended, ended, days, tuple(words), True)
+        is_past = days is None or (days.low or 0) >= _PAST_DAYS
+        return Timing((is_today or is_stated_now) and not ended, ended, days, tuple(words), True, is_past)
 
     def _tenses(self, side: str) -> list[_Tense]:
         found = (
