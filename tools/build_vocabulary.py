@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from vocabulary_builder import curation, output, sources
+from vocabulary_builder import curation, links, output, sources
 from vocabulary_builder.graph import Graph
 
 from ctdb.language.data import FOLDER
@@ -13,6 +13,7 @@ def build(indra: Path, drugs: Path) -> Graph:
     graph = Graph()
     sources.add_all(graph, indra, drugs)
     curation.apply_tables(graph)
+    links.repair(graph)
     return graph
 
 

@@ -35,27 +35,34 @@ def apply_tables(graph: Graph) -> None:
                 del graph.nodes[node.id]
     rows = [row for name in TERM_TABLES for row in table(name)]
     for row in rows:
-        _define(graph, expand(row["names"]), row["category"], row.get("id", ""))
+        names = expand(row["names"])
+        node = _define(graph, names, row["category"], row.get("id", ""))
+        if row["category"] == "drug":
+            for name in (f"{name} {ending}" for name in names for ending in ("drug", "therapy", "treatment")):
+                for twin in graph.claimants(key(name), Rank.HEADING):
+                    if Rank.OWN not in twin.names.values():
+                        graph.merge(twin, node)
+                graph.name(node, name, Rank.ENTRY_TERM)
     for row in rows:
         for member in filter(None, row.get("members", "").split("|")):
             if row["category"] == "drug" and ("=" in member or not graph.claimants(key(member), Rank.OWN)):
                 _define(graph, member.split("="), "drug")
-    _cut_links(graph)
     for row in rows:
         node = named(graph, expand(row["names"])[0])
         for parent in expand(row["parents"]):
             _insist(graph, node, named(graph, parent))
         for member in expand(row.get("members", "")):
             _insist(graph, named(graph, member.split("=")[0]), node)
-    _link_by_ending(graph)
 
 
-def _define(graph: Graph, names: list[str], category: str, concept_id: str = "") -> None:
+def _define(graph: Graph, names: list[str], category: str, concept_id: str = "") -> Node:
     """Gives the names to one concept, which takes in each concept of the sources that has one as its heading."""
     same = {node.id: node for name in names for node in graph.claimants(key(name), Rank.HEADING)}
     if not same and not concept_id:
         same = {node.id: node for node in graph.claimants(key(names[0]), Rank.ENTRY_TERM)[:1]}
-        same = {other: node for other, node in same.items() if Rank.OWN not in node.names.values()}
+    # Another row's concept is this one only if that row lists the name.
+    ours = {node.id for name in names for node in graph.claimants(key(name), Rank.OWN)}
+    same = {other: node for other, node in same.items() if other in ours or Rank.OWN not in node.names.values()}
     slug = re.sub(r"[^a-z0-9]+", "-", names[0].lower().replace("'", "")).strip("-")
     preferred = sorted(same, key=lambda other: not other.startswith("MESH"))
     node = graph.add(concept_id or next(iter(preferred), f"CTDB:{slug}"), names[0], category)
@@ -66,29 +73,14 @@ def _define(graph: Graph, names: list[str], category: str, concept_id: str = "")
     node.names = dict.fromkeys(names, Rank.OWN) | node.names
     for name in names:
         graph.name(node, name, Rank.OWN)
+    return node
 
 
 def _insist(graph: Graph, child: Node, parent: Node) -> None:
     """A link of ours wins over a source's link the other way."""
     if child is not parent:
         graph.cut(parent, child)
+        for between in map(graph.nodes.__getitem__, sorted(graph.above(parent))):
+            graph.cut(between, child)
         graph.link(child, parent)
-
-
-def _cut_links(graph: Graph) -> None:
-    for row in table("vocabulary_false_links"):
-        ancestor = named(graph, row["concept"])
-        wrong, right = (re.compile(row[column] or "$^", re.IGNORECASE) for column in ("is_not", "except"))
-        below = [node for node in graph.nodes.values() if wrong.search(node.name) and not right.search(node.name)]
-        below = [node for node in below if ancestor.id in graph.above(node)] if row["is_not"] != "." else below
-        for node in below:
-            if row["is_not"] != "." or ancestor in graph.parents(node):
-                graph.cut(node, ancestor)
-
-
-def _link_by_ending(graph: Graph) -> None:
-    for row in table("vocabulary_name_rules"):
-        parent, pattern = named(graph, row["parent"]), re.compile(row["name"], re.IGNORECASE)
-        for node in graph.nodes.values():
-            if node.category == parent.category and pattern.search(node.name):
-                graph.link(node, parent)
+        child.own_parents.add(parent.id)

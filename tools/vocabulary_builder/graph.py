@@ -27,6 +27,7 @@ class Node:
     category: str
     names: dict[str, Rank] = field(default_factory=dict)
     parents: set[str] = field(default_factory=set)
+    own_parents: set[str] = field(default_factory=set)  # from our tables, and never cut
 
 
 class Graph:
@@ -94,7 +95,13 @@ class Graph:
             child.parents.add(parent.id)
 
     def cut(self, child: Node, ancestor: Node) -> None:
-        """Removes each of the child's links that leads to the ancestor."""
+        """Removes each link of the sources that leads from the child to the ancestor."""
         child.parents = {
-            parent.id for parent in self.parents(child) if parent is not ancestor and ancestor.id not in self.above(parent)
+            parent.id
+            for parent in self.parents(child)
+            if parent.id in child.own_parents or (parent is not ancestor and ancestor.id not in self.above(parent))
         }
+
+    def top_down(self) -> list[Node]:
+        """Every concept, each after those above it."""
+        return sorted(self.nodes.values(), key=lambda node: len(self.above(node)))

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import marisa_trie
@@ -37,7 +36,10 @@ def _variants(name: str) -> Iterator[str]:
 
 def _cues(cell: str) -> list[str]:
     """Cue words in their normal form, with their marks kept."""
-    return [cue if cue.isupper() else cue[0] + key(cue[1:]).strip() if cue[0] in "<>" else key(cue).strip() for cue in cell.split()]
+    return [
+        cue if cue.isupper() else cue[0] + key(cue[1:]).strip() if cue[0] in "<>" else key(cue).strip()
+        for cue in cell.split()
+    ]
 
 
 def _senses(graph: Graph) -> dict[str, list[SenseRow]]:
@@ -51,7 +53,8 @@ def _senses(graph: Graph) -> dict[str, list[SenseRow]]:
             plain[name_key] = (owner.id, owner.category, "", [], [])
     for row in table("vocabulary_shields"):
         for name in expand(row["names"]):
-            if not graph.claimants(key(name), Rank.OWN):
+            hides = row["action"] == "shield" or key(name).count(" ") == 1
+            if hides and not graph.claimants(key(name), Rank.OWN):
                 plain[key(name)] = ("", "", "", [], [])
     senses: dict[str, list[SenseRow]] = defaultdict(list)
     for row in table("vocabulary_abbreviations"):
@@ -71,19 +74,6 @@ def _plainest(node: Node, senses: dict[str, list[SenseRow]]) -> list[str]:
     return list(chosen.values())[:_SYNONYMS]
 
 
-def _links(graph: Graph) -> dict[str, list[str]]:
-    """Merging two concepts can close a loop through a third, which then loses its link."""
-    links = {node.id: [parent.id for parent in graph.parents(node)] for node in graph.nodes.values()}
-    while True:
-        try:
-            TopologicalSorter(links).prepare()
-            return links
-        except CycleError as error:
-            loop = error.args[1]
-            parent = min(range(len(loop) - 1), key=lambda place: min(graph.nodes[loop[place]].names.values(), default=9) * -1)
-            links[loop[parent + 1]].remove(loop[parent])
-
-
 def _save(records: dict[str, object], path: Path) -> None:
     """Replaces the file in one step, since a running program may have the old one mapped."""
     fresh = path.with_suffix(".new")
@@ -92,10 +82,10 @@ def _save(records: dict[str, object], path: Path) -> None:
 
 
 def write(graph: Graph, folder: Path) -> str:
-    senses, links = _senses(graph), _links(graph)
+    senses = _senses(graph)
     _save(dict(senses), folder / NAMES)
     _save(
-        {node.id: (node.category, links[node.id], _plainest(node, senses)) for node in graph.nodes.values()},
+        {node.id: (node.category, sorted(node.parents), _plainest(node, senses)) for node in graph.nodes.values()},
         folder / CONCEPTS,
     )
     return f"{len(graph.nodes)} concepts, {len(senses)} names"

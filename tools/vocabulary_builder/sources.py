@@ -16,8 +16,21 @@ _HUMAN_DISEASE = "0700096"
 _PLAIN_NAME = re.compile(r"[^\W_][\w' ./+-]{3,70}")
 _ACRONYM = re.compile(r"[^a-z]*|\S*[A-Z]\S*[A-Z]\S*|\S{,7}\d\S*")
 # The rest of ctdb reads these words, so they stay outside a mention.
-_QUALIFIED = re.compile(r"(?i)(?:metastatic|recurrent|refractory|relapsed|no|absence of|history of|obsolete|rare)\s")
-_NOT_A_DISEASE = re.compile(r"susceptibility|predisposition to|, modifier of|\(disease\) or|^disease or disorder")
+_QUALIFIED = re.compile(
+    r"(?i)(?:metastatic|recurrent|refractory(?! anemia)|relapsed|active|advanced|symptomatic|other|second(?:ary)?(?= (?:cancer|malig|primary|neopl))"
+    r"|primary(?= (?:cancer|malignan\w+|tumor|neoplasm)$)|no|absence of|history of|obsolete|rare)\s"
+)
+# Mondo's synonyms hold acronyms in lower case ("child", "ever"), so a lone word must look like a diagnosis.
+_SOUND_SYNONYM = re.compile(
+    r"(?i).+ (?!syndrome$).+|.{7,} syndrome|[a-z-]{4,}(?:itis|[oa]sis|oma|ia|pathy|ism|trophy|rrhea)"
+)
+_SALT = re.compile(
+    r"(?i)(?<=[a-z]{7}) (?:(?:di)?hydrochloride|hydrobromide|mesylate|maleate|fumarate|tartrate|succinate|citrate"
+    r"|besylate|sodium|calcium|potassium|bromide|phosphate|sulfate|acetate|xinafoate|furoate|medoxomil)$"
+)
+_NOT_A_DISEASE = re.compile(
+    r"susceptibility|predisposition to|(?<!triple-)(?:posi|nega)tive breast|, modifier of|\(disease\) or|^disease or disorder"
+)
 _GROUPING = re.compile(r"(?:disease|disorder|infection|injurie|neoplasm|abnormalitie)s\b", re.IGNORECASE)
 _DRUG_STEM = re.compile(r"[a-z]{3,}(?:mab|nib|ciclib|lisib|parib|leucel|vir|gliptin|gliflozin|glutide)")
 
@@ -43,7 +56,8 @@ def _upright(name: str) -> str:
     head, *rest = name.split(", ")
     if rest and rest[-1].lower().startswith("type "):
         return " ".join([rest[-1], *rest[-2::-1], head])
-    return " ".join([*reversed(rest), head])
+    after = [part for part in rest if part.startswith(("with ", "of ", "due to "))]
+    return " ".join([*(part for part in reversed(rest) if part not in after), head, *after])
 
 
 def _add_name(graph: Graph, node: Node, name: str, rank: Rank) -> None:
@@ -102,10 +116,11 @@ def _add_mondo(graph: Graph, entries: list[dict[str, Any]]) -> set[str]:
         return mondo_id == _HUMAN_DISEASE or any(map(is_human, parents.get(mondo_id, [])))
 
     entries = [entry for entry in entries if is_human(entry["id"]) and not _NOT_A_DISEASE.search(entry["name"])]
-    nodes = [
-        _add_concept(graph, f"MONDO:{entry['id']}", entry["name"], "condition", entry.get("synonyms", []), Rank.SYNONYM)
-        for entry in entries
-    ]
+    entries = [entry for entry in entries if not _QUALIFIED.match(entry["name"])]
+    nodes = []
+    for entry in entries:
+        others = [name for name in entry.get("synonyms", []) if _SOUND_SYNONYM.fullmatch(name)]
+        nodes.append(_add_concept(graph, f"MONDO:{entry['id']}", entry["name"], "condition", others, Rank.SYNONYM))
     known = {node.id for node in nodes}
     for entry, node in zip(entries, nodes, strict=True):
         for reference in entry.get("xrefs", []):
@@ -136,12 +151,14 @@ def _add_drugs(graph: Graph, descriptors: list[list[str]], supplements: list[lis
         dictionary = _DataOnly(bz2.open(file)).load()  # noqa: SIM115
     listed = {name for name, data in dictionary["drug_canonical_to_data"].items() if "drugbank_id" in data}
     prescribed = {name for name, data in dictionary["drug_canonical_to_data"].items() if "medline_plus_id" in data}
+    listed |= prescribed
     substances = [row for row in descriptors if row[3].startswith("D")] + supplements
-    for mesh_id, name, terms, *_ in substances:
+    for mesh_id, salt, terms, *_ in substances:
+        name = _SALT.sub("", salt) if _SALT.sub("", salt).lower() in listed else salt
         lower = name.lower()
         simple = re.fullmatch(r"[a-z]{5,}(?: [a-z]+){,2}", lower)
-        if simple and (lower in listed or lower in prescribed or _DRUG_STEM.fullmatch(lower)):
-            others = [term for term in terms.split("|") if re.fullmatch(r"[A-Za-z -]{6,}", term)]
+        if simple and (lower in listed or _DRUG_STEM.fullmatch(lower)):
+            others = [term for term in [salt, *terms.split("|")] if re.fullmatch(r"[A-Za-z -]{6,}", term)]
             _add_concept(graph, f"MESH:{mesh_id}", name, "drug", others, Rank.ENTRY_TERM)
     for variant, canonicals in sorted(dictionary["drug_variant_to_canonical"].items()):
         if len(canonicals) == 1 and canonicals[0] in prescribed and re.fullmatch(r"[a-z]{6,}", variant):

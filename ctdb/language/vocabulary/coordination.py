@@ -110,7 +110,7 @@ def _part_before(words: Words, stop: int, name: list[str], done: list[Phrase]) -
             continue
         for shared in range(1, len(name)):
             full = words.normal[first:stop] + name[shared:]
-            sense = _whole(full)
+            sense = None if name[shared] in _PREPOSITIONS else _whole(full)
             if sense and sense.concept_id and not (taken and replaces and taken.sense.concept_id == sense.concept_id):
                 if replaces:
                     done.pop()

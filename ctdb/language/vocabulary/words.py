@@ -21,8 +21,7 @@ _SPELLINGS = [
         (r"sulph", "sulf"),
         (r"leuc(?=[oe])", "leuk"),
         (r"(?<=\w\w)ies$", "y"),  # therapies
-        (r"(?<=\w\w[sxz])(?:is|es|e)$|(?<=\w[cs]h)es?$", ""),  # metastasis, metastases, rashes
-        (r"(?<=\w\w[^sui])s$", ""),  # tumors
+        (r"(?<=\w\w[sxz])(?:is|es|e)$|(?<=\w[cs]h)es?$|(?<=\w\w[^sui])s$", ""),  # stenosis, stenoses, rashes, tumors
     ]
 ]
 _ENDING = re.compile(r"(?<=[A-Z]{2})s$|(?<=\w)'[sS]?$")  # TIAs, Crohn's
