@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ctdb.language.facts import Finding, Interval, Measurement, Sex
+from ctdb.language.facts import Finding, Interval, Measurement, Sex, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,3 +17,7 @@ class Patient:
     measurements: tuple[Measurement, ...] = ()
     age_evidence: str | None = None
     sex_evidence: str | None = None
+
+    def words(self, span: Span) -> str:
+        """A part of the note, on one line."""
+        return " ".join(self.note[slice(*span)].split())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from ctdb.language.facts import Age
+from ctdb.language.facts import Age, Interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +61,12 @@ class Trial:
     interventions: tuple[Intervention, ...] = ()
     sites: tuple[Site, ...] = ()
     contact: Contact | None = None
+
+    @property
+    def age_years(self) -> Interval:
+        """The ages that the registry's fields admit. Fields that contradict each other rule nobody out."""
+        low = self.min_age.years.low if self.min_age else None
+        high = self.max_age.years.high if self.max_age else None
+        if low is not None and high is not None and low >= high:
+            return Interval()
+        return Interval(low, high, high_inclusive=False)

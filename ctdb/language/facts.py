@@ -99,6 +99,12 @@ class Finding:
     qualifiers: frozenset[str] = frozenset()
     section: str | None = None
 
+    @property
+    def is_had(self) -> bool:
+        """Whether the patient surely has it, or had it."""
+        context = self.context
+        return not (context.negated or context.family or context.hypothetical or context.uncertain)
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:

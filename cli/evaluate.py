@@ -1,0 +1,39 @@
+"""ctdb eval"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ctdb.matching.options import RUNS, Options
+
+from . import options as shared
+
+
+@click.command("eval")
+@click.argument("topics")
+@click.argument("qrels", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--run", "runs", type=click.Choice([*RUNS, "all"]), multiple=True, help="Repeat for several. [default: default]"
+)
+@shared.exclusion_depth_option
+@shared.format_option("table", "csv", "json")
+@shared.database_option
+def command(topics: str, qrels: Path, runs: tuple[str, ...], exclusion_depth: int, format: str) -> None:
+    """Score runs on judged topics, over trials of every status.
+
+    The interval and the p-value are for nDCG@10; p compares each run with the first.
+    """
+    from ctdb.matching.evaluation import DEPTH, score
+    from ctdb.matching.matcher import Matcher
+    from ctdb.reports.scores import write_scores
+
+    patients, judged = shared.judged_topics(topics, qrels)
+    scores = []
+    with Matcher(shared.open_database()) as matcher:
+        for run in RUNS if "all" in runs else dict.fromkeys(runs or ["default"]):
+            shared.warn(f"Running {run} on {len(patients)} topics")
+            options = Options(run, DEPTH, statuses=None, exclusion_depth=exclusion_depth)
+            ranking = {each.id: [hit.nct_id for hit in matcher.rank(each, options)] for each in patients}
+            scores.append(score(run, ranking, judged))
+    write_scores(sys.stdout, format, scores)

@@ -1,0 +1,148 @@
+"""Gathers tokens that belong together: brackets, time windows and the scope of a negation."""
+
+from ctdb.language.facts import Mention
+from ctdb.language.requirements.tokens import Token, Tokens, first, has, nested
+
+SEPARATORS = frozenset({"or", "and", "comma"})
+_DEEPEST = 6
+
+
+def with_windows(tokens: Tokens) -> list[Token]:
+    """ "Within 6 months" and "less than 4 weeks since" become a window; "at least 4 weeks since", a washout."""
+    result: list[Token] = []
+    skip = False
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        if skip:
+            skip = False
+            continue
+        if token.role != "duration":
+            result.append(token)
+            continue
+        before = result[-1].role if result else None
+        after = following.role if following else None
+        if before == "within" or (before == "under" and after in ("since", "before")):
+            role = "window"
+        elif before == "over" and after == "since":
+            role = "washout"
+        else:
+            role = "span"
+        while result and result[-1].role in ("within", "under", "over", "for", "preposition"):
+            result.pop()
+        skip = after in ("since", "before") and role != "span"
+        result.append(Token(role, token.start, token.end, days=token.days))
+    return result
+
+
+def with_brackets(tokens: Tokens) -> list[Token]:
+    """An unclosed bracket runs to the end. A lone closing one follows a list marker, and parts two items."""
+    stack: list[list[Token]] = [[]]
+    starts: list[int] = []
+    for token in tokens:
+        if token.role == "open" and len(stack) < _DEEPEST:
+            stack.append([])
+            starts.append(token.start)
+        elif token.role == "close" and starts:
+            inner = stack.pop()
+            stack[-1].append(Token("bracket", starts.pop(), token.end, inner=inner))
+        elif token.role in ("open", "close"):
+            stack[-1].append(Token("unknown", token.start, token.end))
+        else:
+            stack[-1].append(token)
+    while starts:
+        inner = stack.pop()
+        stack[-1].append(Token("bracket", starts.pop(), tokens[-1].end, inner=inner))
+    return stack[0]
+
+
+def with_negations(tokens: Tokens) -> list[Token]:
+    """Each negation becomes one token around what it denies."""
+    result: list[Token] = []
+    place = 0
+    while place < len(tokens):
+        token = tokens[place]
+        place += 1
+        if token.role in ("not", "washout") or (token.role == "cue" and _governs(token, tokens[place:])):
+            end = _scope_end(token, tokens, place)
+            result.append(_negation(token, tokens[place:end]))
+            place = end
+        elif token.role == "cue":
+            _negate_earlier(token, result)
+        else:
+            result.append(token)
+    return result
+
+
+def _governs(cue: Token, tokens: Tokens) -> bool:
+    return any(token.negated_by == cue.start for token in nested(tokens))
+
+
+def _scope_end(cue: Token, tokens: Tokens, start: int) -> int:
+    """Up to the separator before the first thing that ConText does not negate, or before the next negation."""
+    separator = None
+    for place in range(start, len(tokens)):
+        token = tokens[place]
+        is_outside = token.role in ("mention", "limit", "tiers") and token.negated_by != cue.start
+        if token.role in SEPARATORS:
+            separator = place if separator != place - 1 else separator
+        elif token.role in ("cue", "not") or (is_outside and cue.role == "cue"):
+            if separator is not None:
+                return separator
+            if cue.role == "cue" and _governs(cue, tokens[start:place]):
+                return place
+        elif token.negated_by == cue.start:
+            separator = None
+    return len(tokens)
+
+
+def _negation(cue: Token, scope: Tokens) -> Token:
+    end = scope[-1].end if scope else cue.end
+    if cue.role == "washout":
+        lead = [Token("window", cue.start, cue.end, "washout", cue.days)]
+    elif cue.role == "not":
+        # ConText does not vouch for it, so nothing in its reach is certain.
+        return Token("negation", cue.start, end, "stray")
+    else:
+        lead = [Token("ever", cue.start, cue.end)] if cue.word == "ever" else []
+    return Token("negation", cue.start, end, inner=[*lead, *scope])
+
+
+def _negate_earlier(cue: Token, tokens: list[Token]) -> None:
+    """ "HIV negative", "chemotherapy-naive"."""
+    places = [place for place, token in enumerate(tokens) if token.negated_by == cue.start]
+    if not places:
+        tokens.append(Token("negative", cue.start, cue.end))
+        return
+    lead = [Token("ever", cue.start, cue.end)] if cue.word == "ever" else []
+    for place in places:
+        tokens[place] = Token("negation", tokens[place].start, cue.end, inner=[*lead, tokens[place]])
+    # In "HIV, HBV and HCV negative", the word may speak of them all.
+    if places[0] >= 2 and tokens[places[0] - 1].role in SEPARATORS and tokens[places[0] - 2].role == "mention":
+        tokens.append(Token("negative", cue.start, cue.end))
+
+
+def with_treatments(tokens: Tokens, text: str) -> list[Token]:
+    """In a cancer trial, "prior treatment" and "previously untreated" speak of anticancer therapy."""
+    result: list[Token] = []
+    is_advanced = any(token.word in ("metastatic", "advanced", "recurrent", "refractory") for token in tokens)
+    for place, token in enumerate(tokens):
+        mention = Mention(token.start, token.end, text[token.start : token.end], "CTDB:anticancer-therapy", "procedure")
+        atom = Token("mention", token.start, token.end, mention=mention)
+        if token.role == "untreated" and not is_advanced:
+            result.append(
+                Token("negation", token.start, token.end, inner=[Token("ever", token.start, token.start), atom])
+            )
+        elif token.role == "treatment" and _is_bare_treatment(tokens, place):
+            if place > 1 and tokens[place - 2].role == "not":
+                result[-2] = Token("cue", result[-2].start, result[-2].end, is_bare_no=True)
+                atom.negated_by = result[-2].start
+            result.append(atom)
+        else:
+            result.append(token)
+    return result
+
+
+def _is_bare_treatment(tokens: Tokens, place: int) -> bool:
+    rest = tokens[place + 1 :]
+    rest = rest[: first(rest, ("stop", "semicolon"))]
+    follows_prior = place > 0 and tokens[place - 1].role == "ever"
+    return follows_prior and (not rest or rest[0].role == "for") and not has(rest, "with")

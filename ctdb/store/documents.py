@@ -1,0 +1,58 @@
+"""A trial as the search sees it: fields of tokens, and a BM25 vector for each index."""
+
+from collections.abc import Mapping, Sequence
+
+from pgvector import SparseVector
+
+from ctdb.language.facts import Kind
+from ctdb.language.reading import Reading
+from ctdb.store import marks
+from ctdb.store.indexes import DIMENSIONS, INDEXES
+from ctdb.store.lexicon import Lexicon, Token, words
+
+_MAX_TERMS = 16_000  # all that a sparsevec holds
+
+Fields = Mapping[str, Sequence[Token]]
+
+
+def fields_of(reading: Reading) -> Fields:
+    trial = reading.trial
+    return {
+        "title": words(trial.brief_title),
+        "conditions": words(" ".join(trial.conditions)),
+        "keywords": words(" ".join(trial.keywords + trial.mesh_terms)),
+        "summary": words(f"{trial.official_title or ''} {trial.brief_summary or ''}"),
+        "description": words(trial.detailed_description or ""),
+        "inclusion": _criteria_words(reading, "inclusion"),
+        "exclusion": _criteria_words(reading, "exclusion"),
+        "entities": [
+            marks.entity_mark(entity.mention.concept_id, entity.context.negated != (each.criterion.kind == "exclusion"))
+            for each in reading.requirements
+            for entity in each.entities
+        ],
+        "metadata": [
+            *marks.age_marks(trial.age_years),
+            *marks.sex_marks(trial.sex),
+            *{mark for each in reading.requirements for limit in each.ranges for mark in marks.range_marks(limit)},
+        ],
+    }
+
+
+def _criteria_words(reading: Reading, kind: Kind) -> Sequence[Token]:
+    return words(" ".join(each.criterion.text for each in reading.requirements if each.criterion.kind == kind))
+
+
+def vectors_of(fields: Fields, lexicon: Lexicon) -> dict[str, bytes]:
+    """Each index's vector, in pgvector's binary form."""
+    counts = {name: lexicon.count(tokens) for name, tokens in fields.items()}
+    vectors = {}
+    for name, index in INDEXES.items():
+        frequencies: dict[int, float] = {}
+        for field, weight in index.field_weights.items():
+            for term, count in counts[field].items():
+                frequencies[term] = frequencies.get(term, 0) + weight * count
+        saturation = index.saturation(frequencies)
+        if len(saturation) > _MAX_TERMS:
+            saturation = dict(sorted(saturation.items(), key=lambda item: (-item[1], item[0]))[:_MAX_TERMS])
+        vectors[name] = SparseVector(saturation, DIMENSIONS).to_binary()
+    return vectors

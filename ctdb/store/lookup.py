@@ -1,0 +1,42 @@
+"""Reads stored trials."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, Text, cast, exists, select
+
+from ctdb.errors import CtdbError
+from ctdb.store import tables
+
+
+def require_trials(connection: Connection) -> None:
+    if not connection.scalar(select(exists(select(tables.trials.c.nct_id)))):
+        raise CtdbError("The database has no trials yet. Run `ctdb load PATH`, or try `ctdb demo`.")
+
+
+def find_trial(connection: Connection, nct_id: str) -> Row[Any]:
+    wanted = nct_id.strip()
+    query = select(tables.trials).where(tables.trials.c.nct_id.in_([wanted, wanted.upper()]))
+    if trial := connection.execute(query).first():
+        return trial
+    raise CtdbError(f"No trial {wanted[:40]} is loaded.")
+
+
+def stored_trial(connection: Connection, nct_id: str) -> dict[str, Any]:
+    """A trial's row, with its rows of the other public tables nested in it."""
+    trial = dict(find_trial(connection, nct_id)._mapping)
+
+    def rows(table: Table) -> list[dict[str, Any]]:
+        columns = [cast(each, Text).label(each.name) if each.name == "allowed" else each for each in table.c]
+        query = select(*columns).where(table.c.nct_id == trial["nct_id"]).order_by(*table.primary_key)
+        return [
+            {key: value for key, value in row._mapping.items() if key != "nct_id"} for row in connection.execute(query)
+        ]
+
+    criteria = {each["id"]: {**each, "entities": [], "ranges": []} for each in rows(tables.criteria)}
+    for table in (tables.entities, tables.ranges):
+        for row in rows(table):
+            criteria[row.pop("criterion_id")][table.name].append(row)
+    listed = {
+        table.name: rows(table) for table in (tables.conditions, tables.keywords, tables.interventions, tables.sites)
+    }
+    return {**trial, **listed, "criteria": list(criteria.values())}

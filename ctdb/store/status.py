@@ -1,0 +1,29 @@
+"""What a database is, and how much it holds."""
+
+from sqlalchemy import func, select, text
+
+from ctdb import sql
+from ctdb.store.connection import Database, driver, explained
+from ctdb.store.schema import REVISION, installed
+from ctdb.store.search_tables import batches
+from ctdb.store.tables import trials
+
+
+def describe(database: Database) -> dict[str, str]:
+    with explained(), database.engine.connect() as connection:
+        facts = {"Server": database.address, "PostgreSQL": connection.scalar(text("SHOW server_version"))}
+        if database.embedded:
+            facts["URL"] = database.url
+        revision, functions = installed(driver(connection))
+        if (revision, functions) != (REVISION, sql.definitions_digest()):
+            return {**facts, "Schema": f"{'not current' if revision else 'none yet'}; run `ctdb db upgrade`"}
+        count, newest = connection.execute(select(func.count(), func.max(trials.c.last_update_posted_date))).one()
+        loaded = connection.scalar(select(func.max(batches.c.written_at)))
+        return {
+            **facts,
+            "Schema": f"current, at revision {revision}",
+            "Trials": f"{count:,}",
+            "Newest record": str(newest or "none with a date"),
+            "Last change": f"{loaded:%Y-%m-%d %H:%M %Z}" if loaded else "never",
+            "Size": connection.scalar(text("SELECT pg_size_pretty(pg_database_size(current_database()))")),
+        }

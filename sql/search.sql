@@ -1,0 +1,140 @@
+-- BM25. A trial's vector holds term saturation and the query's holds IDF, so a score is one inner product.
+
+CREATE OR REPLACE FUNCTION ctdb_internal.idf(index_name text, terms integer[]) RETURNS TABLE (term integer, idf double precision)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT term, ln(1 + ((SELECT sum(added - removed) FROM ctdb_internal.batches) - df + 0.5) / (df + 0.5))
+    FROM (
+        SELECT term, sum(CASE index_name
+            WHEN 'main' THEN df_main
+            WHEN 'entities' THEN df_entities
+            WHEN 'combined' THEN df_combined
+            WHEN 'inclusion' THEN df_inclusion
+            WHEN 'exclusion' THEN df_exclusion
+        END)::double precision AS df
+        FROM ctdb_internal.postings
+        WHERE term = ANY (terms)
+        GROUP BY term
+    ) AS counted
+    WHERE df > 0
+$$;
+COMMENT ON FUNCTION ctdb_internal.idf IS 'Lucene''s IDF, which is never negative, for the terms that an index holds.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.query_vector(index_name text, terms integer[], weights real[]) RETURNS sparsevec
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT ('{' || coalesce(string_agg((term + 1) || ':' || weight, ','), '') || '}/1000000000')::sparsevec
+    FROM (
+        SELECT term, (weight * idf)::real AS weight
+        FROM unnest(terms, weights) AS query (term, weight)
+        JOIN ctdb_internal.idf(index_name, terms) USING (term)
+        ORDER BY 2 DESC, 1
+        LIMIT 16000  -- all that a sparsevec holds
+    ) AS weighted
+$$;
+
+CREATE OR REPLACE FUNCTION ctdb_internal.has_status(status text, statuses text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN statuses IS NULL OR coalesce(status, '') = ANY (statuses);
+COMMENT ON FUNCTION ctdb_internal.has_status IS 'Null takes every status. The empty string stands for none given.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.admits(trial_ages numrange, trial_sex text, age numrange, sex text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (age IS NULL OR trial_ages && age) AND (sex IS NULL OR trial_sex = 'ALL' OR trial_sex = sex);
+COMMENT ON FUNCTION ctdb_internal.admits IS 'False only when the registry''s age or sex field surely rules a patient out.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.retrieve(
+    terms integer[], weights real[], top integer, statuses text[] DEFAULT NULL, age numrange DEFAULT NULL,
+    patient_sex text DEFAULT NULL, exact boolean DEFAULT false
+) RETURNS TABLE (nct_id text, score double precision)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_column
+DECLARE
+    query sparsevec := ctdb_internal.query_vector('main', terms, weights);
+    pool integer := greatest(1000, 2 * least(top, 100000000));
+    -- A posting counts when its saturation times its term's IDF reaches this.
+    strong CONSTANT real := 4.5;
+    level_step CONSTANT integer := 1 << 27;
+    found_ids text[];
+    found_scores double precision[];
+BEGIN
+    IF NOT exact THEN
+        SELECT array_agg(nct_id), array_agg(score) INTO found_ids, found_scores
+        FROM (
+            SELECT document.nct_id, document.score
+            FROM (
+                SELECT entry % level_step AS id, sum(impact * (entry / level_step + 0.5::real)) AS estimate
+                FROM (
+                    SELECT (weight * idf)::real AS impact, unnest(entries[
+                        width_bucket(floor(4 * strong / idf)::integer * level_step, entries) + 1:
+                    ]) AS entry
+                    FROM unnest(terms, weights) AS query (term, weight)
+                    JOIN ctdb_internal.idf('main', terms) USING (term)
+                    JOIN ctdb_internal.postings USING (term)
+                    WHERE idf > strong / 4
+                ) AS strong_postings
+                GROUP BY 1
+                ORDER BY 2 DESC, 1
+                LIMIT 7 * pool  -- when fewer than one in seven pass the filters, a scan is cheaper
+            ) AS candidate
+            -- Filters are checked in score order, and only until the pool is full.
+            CROSS JOIN LATERAL (
+                SELECT nct_id, inner_product(main, query) AS score
+                FROM ctdb_internal.documents
+                WHERE id = candidate.id
+                    AND ctdb_internal.has_status(overall_status, statuses)
+                    AND ctdb_internal.admits(age_range, sex, age, patient_sex)
+                OFFSET 0
+            ) AS document
+            LIMIT pool
+        ) AS rescored;
+    END IF;
+
+    IF cardinality(found_ids) = pool THEN
+        RETURN QUERY
+        SELECT * FROM unnest(found_ids, found_scores) AS found (nct_id, score)
+        ORDER BY score DESC, nct_id COLLATE "C" LIMIT top;
+    ELSE
+        RETURN QUERY
+        SELECT * FROM (
+            SELECT nct_id, inner_product(main, query) AS score
+            FROM ctdb_internal.documents
+            WHERE ctdb_internal.has_status(overall_status, statuses)
+                AND ctdb_internal.admits(age_range, sex, age, patient_sex)
+            ORDER BY score DESC, nct_id COLLATE "C" LIMIT top
+        ) AS best
+        WHERE score > 0;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION ctdb_internal.retrieve IS
+'The best trials by BM25. Strong postings pick a pool, which is rescored exactly; a pool that stays short means a scan.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.age_span(age_years numeric) RETURNS numrange
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN CASE WHEN age_years = floor(age_years) THEN numrange(age_years, age_years + 1)
+    ELSE numrange(age_years, age_years, '[]') END;
+COMMENT ON FUNCTION ctdb_internal.age_span IS 'A whole number of years lasts until the next birthday.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.sex_code(sex text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    CASE upper(sex)
+        WHEN 'F', 'FEMALE' THEN RETURN 'FEMALE';
+        WHEN 'M', 'MALE' THEN RETURN 'MALE';
+        ELSE RAISE invalid_parameter_value USING MESSAGE = 'sex must be female, male or null';
+    END CASE;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION ctdb.search(
+    query text, top integer DEFAULT 1000, statuses text[] DEFAULT NULL, age numeric DEFAULT NULL, sex text DEFAULT NULL,
+    exact boolean DEFAULT false
+) RETURNS TABLE (nct_id text, score double precision)
+LANGUAGE sql STABLE AS $$
+    SELECT found.*
+    FROM ctdb_internal.query_terms(query),
+        ctdb_internal.retrieve(
+            terms, weights, top, statuses, ctdb_internal.age_span(age), ctdb_internal.sex_code(sex), exact
+        ) AS found
+$$;
+COMMENT ON FUNCTION ctdb.search IS
+'Trials ranked by BM25 for free text, best first. Optionally only those with one of the statuses, and those whose age (in years) and sex fields admit a patient. exact scores every trial.';
