@@ -43,6 +43,11 @@ def check(case, genre):
         "Naïve to [insulin|negated historical]",
         "Not previously treated with [insulin|negated historical]",
         "[Cirrhosis] with or without [ascites]",
+        "[Cirrhosis], with or without [ascites]",
+        "No [chemotherapy|negated] for advanced or metastatic [cancer|uncertain]",
+        "[Women]: negative [pregnancy|negated] test",
+        "Never-[smoker|negated historical] with [lung cancer]",
+        "Seronegative [rheumatoid arthritis]",
         "No change in [insulin]",
         "Gram-negative [sepsis]",
         "Triple-negative [breast cancer]",
@@ -88,6 +93,10 @@ def test_both_genres(case, genre):
         "No prior [therapy|negated historical] with [anthracyclines|negated historical]",
         "[Implant] that precludes [MRI|negated hypothetical]",
         "No [allergy|negated] to [penicillin|negated]",
+        "No [arthritis|negated] ([gout|negated]; [lupus|negated])",
+        "No [infection|negated], including but not limited to [HIV|negated]",
+        "No recurrence of [breast cancer|uncertain]",
+        "Cannot tolerate [metformin|negated hypothetical]",
         "No contraindication to [warfarin|hypothetical]",
         "Unable to undergo [MRI|negated hypothetical]",
         "Patients with [gout] are not eligible for [surgery|hypothetical]",
@@ -134,6 +143,9 @@ def test_criteria(case):
         "[Pain] is not due to [infarction|uncertain]",
         "Does not [smoke|negated], [drink alcohol|negated], or use [drugs|negated]",
         "Has no positive history for [diabetes|negated historical]",
+        "Denies [alcohol|negated], current [smoker]",
+        "No [cancer|negated] until the [melanoma]",
+        "His wife drove him in for [chest pain]",
         "r/o [sepsis|uncertain]",
         "?[sepsis|uncertain]",
         "[Asthma]. Concern for [sepsis|uncertain]",
@@ -172,6 +184,10 @@ def test_notes(case):
 
 def test_cues_keep_their_offsets_and_targets_their_order():
     assert read_context("Gout. Denies fever", [(13, 18), (0, 4)], "note") == [(Cue("negated", 6, 12),), ()]
+
+
+def test_a_sentence_with_too_many_cues_is_left_in_doubt():
+    check("no a, " * 150 + "no [fever|uncertain]", "note")
 
 
 @pytest.mark.parametrize("piece", ["no ", "1", " ", "(", "no x, ", ": no", "not been "])

@@ -12,6 +12,8 @@ ITEM_BREAK = re.compile(r",|\b(?:or|nor|and)\b|(?<=\w\w)/", re.I)
 _SETTING = re.compile(any_of("setting"), re.I)
 _PURPOSE = re.compile(any_of("purpose"), re.I)
 _ATTACHMENT = re.compile(any_of("attachment"), re.I)
+_OPEN_PURPOSE = re.compile(r"\bfor [^,\d]{1,60}\Z", re.I)  # no therapy[ for advanced or ]metastatic disease
+_COURSE = re.compile(r"\b(?:recurrence|relapse|progression|exacerbations?|worsening) of\b", re.I)
 _OWNED = re.compile(r"\s*(?:his|her|their)\s*", re.I)
 _OWNER = re.compile(r"\b(?:of|for) (?:his|her|their) \Z", re.I)
 # "diabetes not on insulin, gout" and "stroke without residual deficit, gout" go on with the list of diseases.
@@ -34,7 +36,7 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
         return "uncertain"
     if _SETTING.search(item):
         return None
-    if _ATTACHMENT.search(item):
+    if _ATTACHMENT.search(item) or _OPEN_PURPOSE.search(gap):
         return "uncertain"
     if ":" in gap.strip(": \n"):
         return None
@@ -53,9 +55,14 @@ def after_denial(text: str, cue: Span, target: Span, sentence: Span, scope_end: 
     return "negated" if is_bare and is_long and opens_clause else "uncertain"
 
 
-def is_purpose(text: str, gap: Span) -> bool:
-    """Whether the words from a criterion's denied target to a later one make that its purpose or setting."""
-    return bool(_PURPOSE.search(ITEM_BREAK.split(text[slice(*gap)])[-1]))
+def in_criterion(text: str, cue: Span, target: Span, first_end: int | None) -> Reading:
+    """A criterion's target that follows a negation. `first_end` is the end of the first one denied, if another."""
+    if _COURSE.search(ITEM_BREAK.split(text[cue[1] : target[0]])[-1]):
+        return "uncertain"
+    gap = text[first_end : target[0]] if first_end else ""
+    if _PURPOSE.search(ITEM_BREAK.split(gap)[-1]):
+        return None
+    return "uncertain" if _OPEN_PURPOSE.search(gap) else "negated"
 
 
 def before_cue(text: str, cue: Span, target: Span, is_nearest: bool) -> bool:

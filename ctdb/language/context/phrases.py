@@ -54,9 +54,15 @@ class _Node(Generic[T]):
 
 
 class Phrases(Generic[T]):
-    """A trie of words. Any of `fillers` may stand inside a phrase."""
+    """A trie of words. Any of `fillers` may stand inside a phrase.
 
-    def __init__(self, entries: Iterable[tuple[str, T]], fillers: Iterable[str] = ()) -> None:
+    A phrase hides those that start inside it, unless all its values are `transparent`.
+    """
+
+    def __init__(
+        self, entries: Iterable[tuple[str, T]], fillers: Iterable[str] = (), transparent: Iterable[T] = ()
+    ) -> None:
+        self._transparent = frozenset(transparent)
         self._root: _Node[T] = _Node()
         self._fillers = frozenset(fillers)
         for phrases, value in entries:
@@ -68,14 +74,16 @@ class Phrases(Generic[T]):
                     node.values.append(value)
 
     def find(self, text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, list[T]]]:
-        """The longest phrase at each place, left to right and without overlaps, with its values."""
+        """The longest phrase at each place, left to right, with its values."""
         tokens = list(_TOKEN.finditer(text, start, len(text) if end is None else end))
         lowered = [token[0].lower() for token in tokens]
         first, taken = self._root.following, 0
         for index in [index for index, word in enumerate(lowered) if word in first]:
             if index >= taken and (found := self._longest(lowered, index)):
-                taken, values = found
-                yield tokens[index].start(), tokens[taken - 1].end(), values
+                stop, values = found
+                yield tokens[index].start(), tokens[stop - 1].end(), values
+                if not self._transparent.issuperset(values):
+                    taken = stop
 
     def _longest(self, lowered: list[str], index: int) -> tuple[int, list[T]] | None:
         node, found = self._root, None

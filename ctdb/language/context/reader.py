@@ -18,8 +18,8 @@ from ctdb.language.context.scopes import fields, scope_of
 from ctdb.language.context.sentences import sentences
 from ctdb.language.facts import Span
 
-# ConText compares every pair of modifiers.
-_MOST_MODIFIERS = 60
+# ConText compares every pair of modifiers. In a sentence with more, every target is uncertain.
+_MOST_MODIFIERS = 120
 _ADJACENT = ("next", "previous", "result", "answer")
 _AHEAD = ("forward", "list", "phrase")
 _BEFORE_OBJECT = re.compile(r"(?: (?!(?:and|but|with|on|in|for|by|due|after)\b)\w+){0,2} ", re.I)
@@ -69,7 +69,10 @@ def read_context(text: str, targets: Sequence[Span], genre: Genre) -> list[tuple
         inside = ordered[bisect_left(ordered, (sentence[0],)) : bisect_left(ordered, (sentence[1],))]
         spans = [(start, end) for start, end, _ in inside]
         placed = list(islice(_place_cues(text, sentence, spans, genre), _MOST_MODIFIERS)) if inside else []
-        if any(each.reach != "stop" for each in placed):
+        if len(placed) == _MOST_MODIFIERS:
+            for start, end, index in inside:
+                governing[index] = (Cue("uncertain", start, end),)
+        elif any(each.reach != "stop" for each in placed):
             for index, cues in _govern(text, sentence, [_Target(*each) for each in inside], placed, genre):
                 governing[index] = cues
     return governing
@@ -158,7 +161,7 @@ def _reading(
     if genre == "note":
         return doubt.after_denial(text, placed.span, span, sentence, scope[1], placed.reach == "list")
     earlier = [other.end for other in targets if placed.cue.end <= other.start and other.end <= target.start]
-    return None if earlier and doubt.is_purpose(text, (earlier[0], target.start)) else category
+    return doubt.in_criterion(text, placed.span, span, earlier[0] if earlier else None)
 
 
 def _negations(

@@ -1,7 +1,6 @@
 """The table of cues as medspaCy rules."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -20,13 +19,14 @@ class Rule:
 @cache
 def cue_phrases(genre: Genre, answers: bool = False) -> Phrases[Rule]:
     """Answers are matched apart, or "no known" would hide the "no" of "no known diabetes"."""
-
-    def entries() -> Iterator[tuple[str, Rule]]:
-        for row in table("cues"):
-            if row["genre"] in ("", genre) and (row["reach"] == "answer") == answers:
-                yield from ((row["phrase"], Rule(category, row["reach"])) for category in row["category"].split())
-
-    return Phrases(entries(), words("filler"))
+    entries = [
+        (row["phrase"], Rule(category, row["reach"]))
+        for row in table("cues")
+        if row["genre"] in ("", genre) and (row["reach"] == "answer") == answers
+        for category in row["category"].split()
+    ]
+    # The stop ", with" must not hide "with or without".
+    return Phrases(entries, words("filler"), transparent=(rule for _, rule in entries if rule.reach == "stop"))
 
 
 @cache

@@ -69,7 +69,9 @@ def scope_of(reach: str, text: str, cue: Span, sentence: Span, targets: Sequence
         case "previous":
             return _previous(text, cue, targets, _BEFORE_RESULT)
         case "result":
-            if name := _previous(text, cue, targets, _BEFORE_RESULT):
+            name = _previous(text, cue, targets, _BEFORE_RESULT)
+            # In "Women: negative pregnancy test" the word opens the value.
+            if name and not (":" in text[name[1] : cue[0]] and _next(text, cue, targets)):
                 return sentence[0], name[1]
             # "a negative pregnancy test", but not "receptor negative breast cancer"
             opens = _OPENS_PHRASE.search(text[max(sentence[0], cue[0] - 14) : cue[0]])

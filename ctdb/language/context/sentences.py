@@ -8,6 +8,7 @@ from ctdb.language.facts import Span
 
 # Text with no punctuation is cut here, which keeps the work on one sentence bounded.
 _LONGEST = 1500
+_LONGEST_ASIDE = 300
 # A shorter line was ended by its writer, and not by a margin.
 _WRAPPED_WIDTH = 55
 
@@ -23,6 +24,9 @@ def _continues(text: str, at: int) -> bool:
     if text[at] == ".":
         word = _LAST_WORD.search(text, max(0, at - 8), at)
         return bool((word and word[0].lower() in words("abbreviation") and word[0] != "MR") or _SPECIES.match(text, at))
+    if text[at] == ";":
+        start = max(0, at - _LONGEST_ASIDE)
+        return text.rfind("(", start, at) > text.rfind(")", start, at) and ")" in text[at : at + _LONGEST_ASIDE]
     if text[at] != "\n" or _NEW_ITEM.match(text, at + 1):
         return False
     line = text[max(0, at - _WRAPPED_WIDTH) : at].rpartition("\n")[2]
@@ -30,7 +34,7 @@ def _continues(text: str, at: int) -> bool:
 
 
 def sentences(text: str) -> Iterator[Span]:
-    """Spans that cover the text. A semicolon ends one, and so does a line unless it was wrapped."""
+    """Spans that cover the text. A semicolon outside brackets ends one, and so does a line unless it was wrapped."""
     start = 0
     ends = [found.end() for found in _END.finditer(text) if not _continues(text, found.start())]
     for end in (*ends, len(text)):

@@ -28,6 +28,7 @@ _BEFORE_TRAILING = re.compile(rf"{_DOSE}(?:[ ,:(-]{{1,3}}{_COPULA}\b){{0,4}}[ ,:
 _AFTER_TRAILING = re.compile(
     r" *(?:$|[\n,.;)])| (?:on|with|despite|by|since|for|at|in|and|but|daily|bid|twice|once)\b|(?<!secondary) to\b", re.I
 )
+_PREFIXED = re.compile(r"non(?!e)|never-|never smoker", re.I)  # what follows "non-smoker" does not narrow it
 _SPREAD = re.compile(r"metastatic .*(?:cancer|oma)$", re.I)
 _WORD = re.compile(r"[^\W_]")
 _CLAUSE_END = re.compile(r"[.;:()\n]|\b(?:but|who|which|presents|presenting|is|has|had|reports|with|s?he)\b", re.I)
@@ -105,7 +106,7 @@ def limits_of_denial(note: str, mention: Mention, cue: Cue, sentence: Span, qual
         "acute",
     }
     own = [items[-1]]
-    if note[cue.start : cue.end].lower() != "non":
+    if not _PREFIXED.match(note, cue.start):
         rest = _CLAUSE_END.split(note[mention.end : min(sentence[1], mention.end + 120)])[0]
         following = ITEM_BREAK.split(rest)
         own.append(following[0])
