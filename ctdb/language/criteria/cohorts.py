@@ -3,7 +3,7 @@
 import re
 
 from ctdb.language.criteria.item import Cohort
-from ctdb.language.criteria.tables import label_role, words
+from ctdb.language.criteria.tables import words
 
 EVERYONE = Cohort("")
 PATIENTS = "Patients"
@@ -23,6 +23,7 @@ _COMPANIONS = words("companion")
 _GROUPS = _PEOPLE | _COMPANIONS
 _PROSE = words("prose") | {"with", "without", "that", "following", "any", "allowed", "excluded", "of"}
 _SEXES = {"female", "females", "male", "males", "women", "men"}
+_NO_GROUP = _SEXES | {"example", "inclusion", "eligible", "following", "childbearing", "wocbp", "if", "must"}
 _TOKEN = re.compile(r"[^\W_]+(?:[-/'+][^\W_]+)*")
 # "Cohort A", "Parts 1 and 2", "Phase Ib", "Arm B2"
 _ARM = re.compile(rf"\b((?i:{'|'.join(words('arm'))}))[sS]? #?([A-Z]\d?[a-z]?|\d\d?[A-Za-z]?|[IV]{{1,3}}[a-cA-C]?)\b")
@@ -79,10 +80,20 @@ def labelled(text: str, heads_list: bool = True) -> tuple[Cohort | None, bool]:
             said = set(_TOKEN.findall(_MORE_ARMS.sub("", label[arm.end() :]).lower())) - _UNSPECIFIC - _PEOPLE
             return named(label), not rest and not said and " of " not in after
         return None, False
+    if cohort := _group(label, tokens, bool(end[0]), heads_list):
+        return cohort, not rest
+    # "For relapsed disease:" and "Melanoma only: ..." say more than a name, so their words stay.
+    addresses = (not rest and label.lower().startswith(("for ", "in addition for "))) or tokens[-1] == "only"
+    if end[0] == ":" and addresses and len(tokens) <= 8 and _NO_GROUP.isdisjoint(tokens):
+        return named(f"{label} only"), False
+    return None, False
+
+
+def _group(label: str, tokens: list[str], has_colon: bool, heads_list: bool) -> Cohort | None:
+    """A few words that end in a word for people, such as `For healthy controls`."""
     present = set(tokens)
-    if len(tokens) > 6 or not present & _GROUPS or present & (_PROSE | _SEXES) or label_role(label):
-        return None, False
+    if len(tokens) > 6 or present & (_PROSE | _SEXES):
+        return None
     head = next((token for token in reversed(tokens) if token not in _LIMITING), "")
-    if head not in _GROUPS or not (end[0] or (heads_list and present <= _UNSPECIFIC | _GROUPS | {"normal"})):
-        return None, False
-    return named(label), not rest
+    is_label = has_colon or (heads_list and present <= _UNSPECIFIC | _GROUPS | {"normal"})
+    return named(label) if head in _GROUPS and is_label else None

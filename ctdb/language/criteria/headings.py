@@ -9,23 +9,23 @@ from ctdb.language.criteria.tables import cues, words
 from ctdb.language.facts import Kind
 
 # Loose enough for "Exlusion", "Exclusive" and "Inclusoin".
-_EXCLUSION = (
-    r"(?:non?[- ]?inclusion|ex[cls]{1,3}u[sc]{0,2}[io]{1,3}n(?:ary|s)?|exclusive|ineligibility|non-?eligibility)"
-)
-_INCLUSION = r"(?:in[cl]{1,3}u[sc]{0,2}[io]{1,3}n(?:ary|s)?|inclusive)"
+_USION = r"u[sc]{0,2}[io]{1,3}n(?:ary|s)?"
+_EXCLUSION = rf"(?:non?[- ]?inclusion|ex[cls]{{1,3}}{_USION}|exclusive|ineligibility|non-?eligibility)"
+_INCLUSION = rf"(?:in[cl]{{1,3}}{_USION}|inclusive)"
 _CRITERIA = r"(?:cr[iet]{2,5}r[a-z]{1,4})"
 KIND = f"{_EXCLUSION}|{_INCLUSION}"
 BLOCK = r"(?:disease|patient|donor) characteristics|prior[ /]concurrent therapy|protocol entry criteria"
 
+_BOTH = rf"(?:{KIND})(?: criteria)? ?(?:/|and|&|or|and/or) ?(?:{KIND})|eligibility|(?:entry|selection)(?= crit)"
 _NAME = re.compile(
-    rf"\b(?:(?P<both>(?:{KIND})(?: criteria)? ?(?:/|and|&|or|and/or) ?(?:{KIND})|eligibility|(?:entry|selection)(?= crit))"
-    rf"|(?P<exclusion>{_EXCLUSION})|{_INCLUSION})(?P<noun> ?{_CRITERIA})?\b",
-    re.I,
+    rf"\b(?=[einsEINS])(?:(?P<both>{_BOTH})|(?P<exclusion>{_EXCLUSION})|{_INCLUSION})(?P<noun> ?{_CRITERIA})?\b", re.I
 )
 _BLOCK = re.compile(rf"-*({BLOCK})(?:--|:|$) ?", re.I)
 _HINT = re.compile(r"[cl]u[sc]?[io]|eligib|criteri|characteristics|concurrent therapy")
 _WORD = re.compile(r"[^\W_]+")
-_QUALIFIER = re.compile(r" ?(?:$|[-(\[,]|(?:for|of|in|at|to|specific|common|applicable|\d)\b)", re.I)
+_QUALIFIER = re.compile(
+    r" ?(?:$|[-(\[,]|(?:for|of|in|at|to|prior|before|after|during|specific|common|applicable|\d)\b)", re.I
+)
 _VERB = re.compile(r" (?:are|were|is|was|includes?|included|will (?:be|include))\b:? ?", re.I)
 _PLAIN = words("plain", "topic") - {
     "condition",
@@ -37,6 +37,7 @@ _PLAIN = words("plain", "topic") - {
     "prior",
 }
 _PROSE = words("prose")
+_PREPOSITIONS = ("of", "in", "an", "for", "to", "at", "before", "among", "under")
 _SOME = cues("one", "several")
 _NAMES_LIST = re.compile(r"criteri|following|eligib|[ie][nx]clu|must|enrol|participate")
 _BARRED = re.compile(
@@ -49,7 +50,7 @@ _RESERVATION = re.compile(r"\b(?:unless|except|but|however|only|otherwise|allowe
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """`kind` is None for one that fits both. `rest` is what follows on its line, and `bare` that it has no qualifier."""
+    """`kind` is None for one that fits both. `rest` follows it on its line. A `bare` one has no qualifier."""
 
     kind: Kind | None
     rest: str = ""
@@ -70,33 +71,42 @@ def read(item: Item) -> Heading | None:
         return None
     kind: Kind | None = None if name["both"] else "exclusion" if name["exclusion"] else "inclusion"
     before = text[: name.start()]
-    after, colon, rest = text[name.end() :].partition(":")
+    after, colon, _ = text[name.end() :].partition(":")
     lead = _WORD.findall(before.lower())
     if (_PROSE.intersection(lead) and not before.endswith((": ", "- ", ") "))) or ". " in before:
         return None
-    if before.count("(") > before.count(")") or (lead and lead[-1] in ("of", "in", "an", "for", "to", "at", "before")):
+    if before.count("(") > before.count(")") or (lead and lead[-1] in _PREPOSITIONS):
         return None
     if not name["noun"] and not _is_short_form(item, lead, after, colon):
         return None
-    if colon and set(_WORD.findall(after.lower())) <= _PLAIN and not _QUALIFIER.match(after):
-        pass
-    elif verb := _VERB.match(after):
-        after, rest = "", text[name.end() + verb.end() :]
-    elif len(after) > 100 or not (_QUALIFIER.match(after.rstrip(".;")) or colon or cohorts.labelled(after.strip())[0]):
-        # "Exclusion Criteria Pregnancy"
-        if lead or not re.match(r"\.? ?[-A-Z\d]", after):
-            return None
-        after, rest = "", text[name.end() :].lstrip(".")
-    elif not colon and re.match(r" ?(?:- |1[.)] )", after) and not cohorts.labelled(after.strip(" -"))[0]:
-        after, rest = "", after
-    elif not colon and item.marker.style and len(lead) > 3:
+    if not colon and item.marker.style and len(lead) > 3 and not text.isupper():
         return None
+    parted = _qualifier_and_rest(
+        text[name.end() :], may_run_on=_PLAIN.issuperset(lead) or not re.search("[A-Za-z]", before)
+    )
+    if parted is None:
+        return None
+    after, rest = parted
     if kind == "inclusion" and (some := _SOME.search(after.lower())):
         after, rest = after[: some.start()], f"{after.strip()}: {rest}".strip()
     cohort = cohorts.named(f"{before} {after}")
-    return Heading(
-        kind, rest.strip(" :"[: 1 + (not rest.strip(" :"))]), cohort, bare=not lead and not after.strip(" .")
-    )
+    return Heading(kind, rest.lstrip(" :"), cohort, bare=not lead and not after.strip(" ."))
+
+
+def _qualifier_and_rest(tail: str, may_run_on: bool) -> tuple[str, str] | None:
+    """Parts what follows a heading's name, as in ` for donors: age 18`. None when it shows a sentence."""
+    after, colon, rest = tail.partition(":")
+    said = set(_WORD.findall(after.lower()))
+    if not said or (colon and said <= _PLAIN) or cohorts.labelled(after.strip(" -"))[0]:
+        return after, rest
+    if verb := _VERB.match(tail):
+        return "", tail[verb.end() :]
+    # "Exclusion criteria - Pregnancy - Asthma" and "Exclusion criteria. Patients who ..."
+    if re.match(r"\. | ?1[.)] ", after) or (not colon and after.startswith((" - ", "- "))):
+        return "", tail.lstrip(".")
+    if len(after) <= 100 and (colon or (_QUALIFIER.match(after) and said.isdisjoint(_PROSE))):
+        return after, rest
+    return ("", tail) if may_run_on and re.match(r" ?[-A-Z\d]", after) else None
 
 
 def _is_short_form(item: Item, lead: list[str], after: str, colon: str) -> bool:

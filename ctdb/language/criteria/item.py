@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ctdb.language.criteria.tables import label_role
 from ctdb.language.facts import Kind, Logic
 
 MAX_DEPTH = 8
@@ -12,6 +11,10 @@ MAX_DEPTH = 8
 _ANNOUNCES = re.compile(
     r"\b(?:the following|as follows|(?:defined|listed) below)\b[^:;.]*\.?$|\b(?:either|defined as)$"
 )
+
+
+def _may_announce(text: str) -> bool:
+    return "follow" in text or "below" in text or text.endswith(("either", "defined as"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +51,17 @@ class Item:
     def leads_in(self) -> bool:
         """Whether its words promise a list."""
         text = self.text
-        return text.endswith((":", ":-")) or bool(label_role(text) or _ANNOUNCES.search(text[-60:]))
+        return text.endswith((":", ":-")) or (_may_announce(text) and bool(_ANNOUNCES.search(text[-60:])))
 
     @property
     def is_flat(self) -> bool:
         """Whether its list looks like its neighbours, so that where the list ends is a guess."""
         first = self.children[0] if self.children else None
         return first is not None and first.marker.style == self.marker.style and first.indent <= self.indent + 1
+
+    def stands_over(self, below: "Item") -> bool:
+        """Whether the layout alone makes it the title of a list."""
+        return bool(below.marker.style) and (not self.marker.style or below.indent > self.indent + 1)
 
     def walk(self) -> Iterator["Item"]:
         yield self

@@ -61,10 +61,12 @@ def _is_full(line: str, below: str) -> bool:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """In wrapped text no line is long, and none breaks early."""
-    return all(len(line) <= _WIDEST_WRAPPED or " " not in line.lstrip() for line in lines) and all(
-        _is_full(line, below) for line, below in pairwise(lines) if line and below
-    )
+    """In wrapped text no line is long, and hardly any breaks early."""
+    if any(len(line) > _WIDEST_WRAPPED and " " in line.lstrip() for line in lines):
+        return False
+    breaks = [(line, below) for line, below in pairwise(lines) if line and below]
+    early = sum(not _is_full(line, below) for line, below in breaks)
+    return not early or (early * 8 < len(breaks) and any(below.lstrip()[0].islower() for _, below in breaks))
 
 
 def _continues(item: Item, above: str, body: str, indent: int, marked: bool, wrapped: bool) -> bool:
@@ -73,14 +75,14 @@ def _continues(item: Item, above: str, body: str, indent: int, marked: bool, wra
         return wrapped and (
             hangs or (not item.marker.style and indent == item.indent and bool(_DANGLING.search(above)))
         )
-    if wrapped and (hangs or not item.marker.style):
+    if wrapped and (hangs or not item.marker.style or not above.endswith(".")):
         return True
     if above.endswith(":") or body.lower() in ("or", "and"):
         return False
     if hangs or _DANGLING.search(above[-8:]):
         return True
     runs_on = not body[0].isupper() and not above.endswith((".", ";"))
-    return runs_on and len(above) <= _WIDEST_WRAPPED and _is_full(above, body) and (wrapped or not item.marker.style)
+    return runs_on and len(above) <= _WIDEST_WRAPPED and _is_full(above, body) and not item.marker.style
 
 
 def _item(body: str, indent: int, marked: re.Match[str] | None, latest: dict[str, int]) -> Item:

@@ -12,6 +12,8 @@ _EACH = cues("each")
 _TESTS = cues("tests")
 _ALTERNATIVE_TESTS = re.compile(r"\b(?:renal|kidney|cardiac|pulmonary|either|or)\b")
 _OTHER_ORGANS = re.compile(r"\b(?:organ|marrow|hepatic|liver|hematolog\w+|laboratory)\b")
+# "Tumors including: A, B, and C" needs only one.
+_ENUMERATES = re.compile(r"\b(?:one|any|either|includ\w+|such as|following|eligible|types?)\b")
 _GROUP_TEXT: dict[Logic, str] = {"any": "One of the following", "all": "All of the following"}
 
 
@@ -43,7 +45,7 @@ def _inclusion_logic(item: Item) -> Logic:
     # Kidney, heart and lung function are often shown by any one of several tests.
     if _TESTS.search(lower) and item.leads_in and (_OTHER_ORGANS.search(lower) or not _ALTERNATIVE_TESTS.search(lower)):
         return "all"
-    return "all" if _joined_by_and(item.children) else "any"
+    return "all" if _joined_by_and(item.children) and not _ENUMERATES.search(lower) else "any"
 
 
 def _exclusion_logic(item: Item) -> Logic:

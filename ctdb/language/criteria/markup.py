@@ -3,7 +3,7 @@
 import html
 import re
 
-_ESCAPE = re.compile(r"\\+([!-/:-@\[\]-`{-~])")
+_ESCAPE = re.compile(r"\\{1,3}([!-/:-@\[\]-`{-~])")
 _ENTITY = re.compile(r"&(?:amp;)*(gt|lt|ge|le|amp|quot|nbsp|#\d{2,4});")
 _EMPHASIS = re.compile(r"^#{2,6} |\*\*([A-Za-z][^*\n]{0,200})\*\*", re.MULTILINE)
 

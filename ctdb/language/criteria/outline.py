@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ctdb.language.criteria import cohorts
 from ctdb.language.criteria.item import MAX_DEPTH, Item
-from ctdb.language.criteria.tables import cues, label_role
+from ctdb.language.criteria.tables import LABELS, cues, label_role
 
 _SOME = cues("one", "several")
 _STOCK = cues("stock")
@@ -23,9 +23,10 @@ def outline(items: list[Item]) -> list[Item]:
     path = [top]
     for item, below in pairwise([*_linked(items), top]):
         lower = item.text.lower()
+        if lower in LABELS and item.stands_over(below):
+            item.text += ":"
         if not item.cohort and not item.kind:
-            heads_list = below.marker.style != item.marker.style or below.indent > item.indent + 1
-            item.cohort = cohorts.labelled(item.text, heads_list and bool(below.marker.style))[0]
+            item.cohort = cohorts.labelled(item.text, item.stands_over(below))[0]
         previous = path[-1]
         is_remark = previous is not top and bool(_REMARK.match(lower.lstrip("(["))) and not _is_waiting(previous)
         if is_remark and not item.leads_in and not is_filler(lower):
@@ -47,7 +48,7 @@ def is_filler(lower: str) -> bool:
 
 def _linked(items: list[Item]) -> list[Item]:
     """Moves each OR and AND between items out of the text, into the later item's `link`."""
-    kept = []
+    kept: list[Item] = []
     link = ""
     for item in items:
         if len(item.text) < 14 and (alone := _ONLY_LINK.fullmatch(item.text)):
@@ -58,7 +59,8 @@ def _linked(items: list[Item]) -> list[Item]:
         item.link, link = link, ""
         if trailing := _TRAILING_LINK.search(item.text, max(len(item.text) - 12, 0)):
             link, item.text = _link(trailing[1]), item.text[: trailing.start()].rstrip()
-        kept.append(item)
+        if item.text:
+            kept.append(item)
     return kept
 
 
@@ -77,7 +79,7 @@ def _is_subheading(item: Item) -> bool:
 
 def _close(path: list[Item], item: Item, lower: str) -> None:
     """Shortens the path of open items to the new item's parent."""
-    if len(path) == 1 or _opens_list(path[-1], item):
+    if len(path) == 1 or _opens_list(path[-1], item, path[-2]):
         return
     floor = 1
     for depth in range(1, len(path)):
@@ -103,7 +105,7 @@ def _close(path: list[Item], item: Item, lower: str) -> None:
         path.pop()
 
 
-def _opens_list(previous: Item, item: Item) -> bool:
+def _opens_list(previous: Item, item: Item, outer: Item) -> bool:
     """Whether the item is the first under the one before."""
     deeper = item.indent > previous.indent + 1
     if item.cohort and previous.cohort and not deeper and item.marker.style == previous.marker.style:
@@ -114,13 +116,14 @@ def _opens_list(previous: Item, item: Item) -> bool:
         if label_role(previous.text) and label_role(item.text) and not deeper:
             return False
         shallower = item.indent < previous.indent - 1
-        return not (shallower and item.marker.style) or bool(_SOME.search(previous.text.lower()))
+        return not (shallower and item.marker.style) or bool(previous.cohort or _SOME.search(previous.text.lower()))
     if item.link == "or":
         if deeper:
             item.indent, item.marker = previous.indent, previous.marker
         return False
     if not previous.marker.style:
-        is_title = len(previous.text) < 60 and not previous.text.endswith(".")
+        resumes = item.marker.style == outer.marker.style and item.indent <= outer.indent + 1
+        is_title = len(previous.text) < 60 and not previous.text.endswith(".") and not resumes
         return bool(item.marker.style) and item.marker.ordinal < 2 and is_title and item.indent >= previous.indent
     return deeper
 

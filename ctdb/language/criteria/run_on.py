@@ -16,7 +16,7 @@ _INLINE_HEADING = re.compile(
     rf"(?<=[ .;])(?=[A-Z])(?i:{_RANK}(?:{KIND})(?: criteria(?: for(?: [\w-]+){{1,4}})?)? ?:)"
     # "... consent. The exclusion criteria were ..."
     rf"|(?<=[.;] )(?i:{_RANK}(?:{KIND}) criteria ?(?::|are\b|were\b|include))"
-    r"|(?<= )(?:Exclusion Criteria|EXCLUSION CRITERIA)(?= [-A-Z1]|$)"
+    r"|(?<= )(?:Exclusion Criteria|EXCLUSION CRITERIA)(?= [-A-Z\d]|$)"
 )
 _REFERRING = words("prose") | {"the", "of", "and", "or", "in", "under", "an", "to", "following", "non", "/", "&"}
 _NCI_LABEL = re.compile(rf"(?:^| )((?:{'|'.join(label.capitalize() for label in LABELS)}):)")
@@ -113,7 +113,7 @@ def at_nci_labels(item: Item) -> Iterator[Item]:
     for index, part in enumerate(_NCI_LABEL.split(item.text)):
         if index % 2:
             yield Item(part, item.indent, item.marker)
-        elif index:
+        elif index and part:
             yield from _listed(_at_openers(part), item.indent + 2, Marker("*"))
         elif part:
             yield from _listed(_at_openers(part), item.indent, item.marker)

@@ -90,6 +90,9 @@ def _take_title(section: Section, kind: Kind) -> Cohort | None:
     if cohort and is_only_label and (len(section.items) == 1 or section.kind == "exclusion" or text.endswith(":")):
         section.items.pop()
         return cohort
+    if cohort and kind == "inclusion" and (len(section.items) == 1 or section.kind == "exclusion"):
+        section.items[-1].kind, section.items[-1].cohort = kind, cohort
+        return cohort
     stands_out = text.endswith(":") or (len(section.items) > 1 and bool(section.items[-2].marker.style))
     if section.kind == "exclusion" and kind == "inclusion" and stands_out and len(text) < 100 and text[-1] != ".":
         section.items.pop()

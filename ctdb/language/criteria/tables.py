@@ -19,4 +19,5 @@ def cues(*roles: str) -> re.Pattern[str]:
 
 
 def label_role(text: str) -> str | None:
-    return LABELS.get(text.rstrip(": ").lower())
+    """`Surgery:` is a label. With no colon, `Surgery` may be a criterion."""
+    return LABELS.get(text[:-1].rstrip().lower()) if text.endswith(":") else None
