@@ -2,6 +2,7 @@
 
 import re
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from ctdb.language.data import table
 from vocabulary_builder.curation import named
@@ -11,12 +12,14 @@ from vocabulary_builder.graph import Graph, Node, Rank, key
 _GROUP = re.compile(r"\b(?:diseas|infection|injury|neoplasm|cancer|sarcoma|lymphoma|leukemia|anomaly|abnormality) $")
 # These end like a group, yet each is one disease.
 _EPONYM = re.compile(r"(?i)(?:parkinson|alzheimer|crohn|graves|obstructive pulmonary|inflammatory bowel|cell) disease")
+_HISTOLOGY = re.compile(r"(?i)(.+) (?:adenocarcinoma|(?:squamous cell|transitional cell|urothelial) carcinoma)")
 
 
 def repair(graph: Graph) -> None:
     _break_loops(graph)
     _keep_supported(graph)
     _link_by_name(graph)
+    _link_histologies(graph)
     _cut_listed(graph)
     _detach_tumors(graph)
     _drop_shortcuts(graph)
@@ -31,7 +34,7 @@ def _break_loops(graph: Graph) -> None:
             return
         except CycleError as error:
             loop = [graph.nodes[concept_id] for concept_id in error.args[1]]
-            parent, child = max(zip(loop, loop[1:], strict=False), key=lambda link: _doubt(*link))
+            parent, child = max(pairwise(loop), key=lambda link: _doubt(*link))
             child.parents = set(links[child.id]) - {parent.id}
 
 
@@ -71,6 +74,13 @@ def _link_by_name(graph: Graph) -> None:
         for node in graph.nodes.values():
             if node.category in (parent.category, row["also"]) and pattern.search(node.name):
                 graph.link(node, parent)
+
+
+def _link_histologies(graph: Graph) -> None:
+    """Gastric adenocarcinoma is gastric cancer, which the sources do not always say."""
+    for node in graph.nodes.values():
+        if (site := _HISTOLOGY.fullmatch(node.name)) and (parent := graph.owner(key(f"{site[1]} cancer"))):
+            graph.link(node, parent)
 
 
 def _cut_listed(graph: Graph) -> None:

@@ -17,8 +17,9 @@ _PLAIN_NAME = re.compile(r"[^\W_][\w' ./+-]{3,70}")
 _ACRONYM = re.compile(r"[^a-z]*|\S*[A-Z]\S*[A-Z]\S*|\S{,7}\d\S*")
 # The rest of ctdb reads these words, so they stay outside a mention.
 _QUALIFIED = re.compile(
-    r"(?i)(?:metastatic|recurrent|refractory(?! anemia)|relapsed|active|advanced|symptomatic|other|second(?:ary)?(?= (?:cancer|malig|primary|neopl))"
-    r"|primary(?= (?:cancer|malignan\w+|tumor|neoplasm)$)|no|absence of|history of|obsolete|rare)\s"
+    r"(?i)(?:metastatic|recurrent|refractory(?! anemia)|relapsed|active|advanced|symptomatic|other|no|absence of"
+    r"|history of|obsolete|rare|second(?:ary)?(?= (?:cancer|malig|primary|neopl))"
+    r"|primary(?= (?:cancer|malignan\w+|tumor|neoplasm)$))\s"
 )
 # Mondo's synonyms hold acronyms in lower case ("child", "ever"), so a lone word must look like a diagnosis.
 _SOUND_SYNONYM = re.compile(
@@ -29,7 +30,8 @@ _SALT = re.compile(
     r"|besylate|sodium|calcium|potassium|bromide|phosphate|sulfate|acetate|xinafoate|furoate|medoxomil)$"
 )
 _NOT_A_DISEASE = re.compile(
-    r"susceptibility|predisposition to|(?<!triple-)(?:posi|nega)tive breast|, modifier of|\(disease\) or|^disease or disorder"
+    r"susceptibility|predisposition to|(?<!triple-)(?:posi|nega)tive breast"
+    r"|, modifier of|\(disease\) or|^disease or disorder"
 )
 _GROUPING = re.compile(r"(?:disease|disorder|infection|injurie|neoplasm|abnormalitie)s\b", re.IGNORECASE)
 _DRUG_STEM = re.compile(r"[a-z]{3,}(?:mab|nib|ciclib|lisib|parib|leucel|vir|gliptin|gliflozin|glutide)")

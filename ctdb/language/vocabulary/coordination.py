@@ -17,19 +17,25 @@ def complete(words: Words, phrases: list[Phrase]) -> list[Phrase]:
     for phrase in phrases:
         if done and phrase.first < done[-1].stop:
             continue
+        if len(phrase.name) == 1 and words.at(phrase.first - 1) not in _LABELS:
+            done.append(phrase)  # one word has none to share
+            continue
         _add(words, _with_label(words, phrase, done), done)
         while words.at(done[-1].stop) in _JOINERS and (part := _part_after(words, done[-1])):
             _add(words, part, done)
     return done
 
 
-def _plain(senses: tuple[Sense, ...]) -> Sense | None:
-    return next((sense for sense in senses if not sense.spelling and not sense.near), None)
+def _longest(words: list[str]) -> tuple[int, Sense | None]:
+    """The longest name that the words begin with, and its sense if that needs no cue."""
+    for length, senses in readings(words):
+        return length, next((sense for sense in senses if not sense.spelling and not sense.near), None)
+    return 0, None
 
 
 def _whole(name: list[str]) -> Sense | None:
-    length, senses = next(readings(name), (0, ()))
-    return _plain(senses) if length == len(name) else None
+    length, sense = _longest(name)
+    return sense if length == len(name) else None
 
 
 def _with_label(words: Words, phrase: Phrase, done: list[Phrase]) -> Phrase:
@@ -55,13 +61,12 @@ def _part_after(words: Words, phrase: Phrase) -> Phrase | None:
     """The "C" of "hepatitis B or C", or the "lung" of "metastases to the liver and lung"."""
     first = _skip(words, phrase.stop, 1)
     rest = words.normal[first : first + LONGEST_NAME]
-    own = next(readings(rest), (0, ()))[0]
     for shared in range(len(phrase.name) - 1, 0, -1):
         head = phrase.name[:shared]
         labelled = phrase.name[shared] in _LABELS and _is_label(words, first)
         if labelled or phrase.name[shared] == words.at(first) == "type" or head[-1] in _PREPOSITIONS:
-            length, senses = next(readings(head + rest), (0, ()))
-            if length - shared > own and (sense := _plain(senses)):
+            length, sense = _longest(head + rest)
+            if sense and length - shared > _longest(rest)[0]:
                 return Phrase(first, first + length - shared, (head + rest)[:length], sense)
     return None
 

@@ -5,10 +5,16 @@ from dataclasses import replace
 
 from ctdb.language.facts import Mention
 from ctdb.language.vocabulary.coordination import complete
-from ctdb.language.vocabulary.phrases import Words
+from ctdb.language.vocabulary.phrases import Phrase, Words
 
 # The registry files cancer trials under MeSH's "Breast Neoplasms".
 _NEOPLASMS = re.compile(r"\bneoplasms?\b", re.IGNORECASE)
+
+
+def _is_another_thing(words: Words, phrase: Phrase) -> bool:
+    """An affix changes the meaning: "pre-dialysis", "anti-tuberculosis", "stroke-like"."""
+    end = words.span(phrase.first, phrase.stop)[1]
+    return words.at(phrase.first - 1) in ("anti", "pre", "pseudo") or words.text[end : end + 5].lower() == "-like"
 
 
 def find_mentions(text: str) -> list[Mention]:
@@ -16,7 +22,7 @@ def find_mentions(text: str) -> list[Mention]:
     words = Words(text)
     mentions = []
     for phrase in complete(words, words.phrases()):
-        if phrase.sense.concept_id:
+        if phrase.sense.concept_id and not _is_another_thing(words, phrase):
             start, end = words.span(phrase.first, phrase.stop)
             mentions.append(Mention(start, end, text[start:end], phrase.sense.concept_id, phrase.sense.category))
     return mentions

@@ -1,9 +1,9 @@
 """A text as a row of words, and the names of the vocabulary that stand in it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import orjson
 
@@ -12,7 +12,8 @@ from ctdb.language.vocabulary.words import normal, split
 
 LONGEST_NAME = 12  # words
 _NEARBY = 10  # words on each side that can decide what an abbreviation means
-_SHOUTING = "CAPITALS"
+_COUNTED = frozenset({"year", "yr", "yrs", "month", "week", "day", "time", "cycle"})
+SHOUTING = "CAPITALS"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +31,7 @@ class Sense:
     unless: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(NamedTuple):
     """The words from `first` up to `stop`, read as `name`, which is longer where the text leaves words out."""
 
     first: int
@@ -40,28 +40,40 @@ class Phrase:
     sense: Sense
 
 
-@cache
-def _senses(key: str) -> tuple[Sense, ...]:
-    return tuple(
-        Sense(concept_id, category, spelling, frozenset(near), frozenset(unless))
-        for concept_id, category, spelling, near, unless in orjson.loads(trie(NAMES)[key][0])
-    )
+@dataclass(frozen=True, slots=True)
+class _Prefix:
+    """The first words of some names: their senses, if they are a name themselves, and the words that can follow."""
 
-
-@lru_cache(maxsize=1 << 16)
-def _begins_name(word: str) -> bool:
-    return next(trie(NAMES).iterkeys(f"{word} "), None) is not None
+    senses: tuple[Sense, ...]
+    followers: frozenset[str]
 
 
 @lru_cache(maxsize=1 << 17)
-def _may_begin_name(word: str, following: str) -> bool:
-    return f"{word} " in trie(NAMES) or _begins_name(f"{word} {following}")
+def _prefix(words: str) -> _Prefix:
+    """Kept, because a walk through the trie costs ten times as much as a look-up here."""
+    names, key = trie(NAMES), f"{words} "
+    rows = orjson.loads(names[key][0]) if key in names else ()
+    return _Prefix(
+        tuple(
+            Sense(id_, category, spelling, frozenset(near), frozenset(unless))
+            for id_, category, spelling, near, unless in rows
+        ),
+        frozenset(longer[len(key) :].partition(" ")[0] for longer in names.iterkeys(key) if longer != key),
+    )
 
 
-def readings(words: list[str]) -> Iterator[tuple[int, tuple[Sense, ...]]]:
+def readings(words: list[str]) -> list[tuple[int, tuple[Sense, ...]]]:
     """The length and senses of each name that the words begin with, longest first."""
-    for key in reversed(trie(NAMES).prefixes(" ".join(words) + " ")):
-        yield key.count(" "), _senses(key)
+    found: list[tuple[int, tuple[Sense, ...]]] = []
+    so_far = ""
+    for length, word in enumerate(words, 1):
+        prefix = _prefix(so_far + word)
+        if prefix.senses:
+            found.insert(0, (length, prefix.senses))
+        if length == len(words) or words[length] not in prefix.followers:
+            break
+        so_far += f"{word} "
+    return found
 
 
 def letters(text: str) -> str:
@@ -89,8 +101,9 @@ class Words:
         """The longest name at each place, from left to right, shields included."""
         found: list[Phrase] = []
         free = 0
-        for first, possible in enumerate(map(_may_begin_name, self.normal, [*self.normal[1:], ""])):
-            if possible and first >= free and (phrase := self._longest(first)):
+        pairs = zip(map(_prefix, self.normal), [*self.normal[1:], ""], strict=False)
+        for first in [place for place, (word, after) in enumerate(pairs) if word.senses or after in word.followers]:
+            if first >= free and (phrase := self._longest(first)):
                 found.append(phrase)
                 free = phrase.stop
         return found
@@ -98,10 +111,17 @@ class Words:
     def _longest(self, first: int) -> Phrase | None:
         for length, senses in readings(self.normal[first : first + LONGEST_NAME]):
             stop = first + length
+            if length > 1 and self._begins_next_phrase(stop - 1):
+                continue
             for sense in senses:
                 if self._fits(sense, first, stop):
                     return Phrase(first, stop, self.normal[first:stop], sense)
         return None
+
+    def _begins_next_phrase(self, place: int) -> bool:
+        """The last word of "hepatitis a year ago", or of "diabetes 2 years ago"."""
+        word = self.written[place]
+        return word == "a" or (word.isdigit() and self.at(place + 1) in _COUNTED)
 
     def _fits(self, sense: Sense, first: int, stop: int) -> bool:
         if sense.spelling:
@@ -120,5 +140,5 @@ class Words:
             word = self.at(place)
             cues.add(side + ("0" if word.isdigit() else word))
             if len(word) > 1 and self.written[place].isupper():
-                cues.add(_SHOUTING)
+                cues.add(SHOUTING)
         return cues
