@@ -46,6 +46,7 @@ def test_fixed_ids(name, concept_id):
         ("schizophrenia", "psychiatric illness"),
         ("pneumonia", "infection"),
         ("AML", "cancer"),
+        ("adenocarcinoma of lung", "lung cancer"),
         ("DLBCL", "cancer"),
         ("multiple myeloma", "cancer"),
         ("glioblastoma", "cancer"),
