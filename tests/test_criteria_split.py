@@ -90,6 +90,7 @@ def test_criteria_that_look_like_headings_or_markers(item, heading, sign):
     ("1. Neuropathy below grade 2. Stable\n2. Adult", "Neuropathy below grade 2. Stable | Adult"),
     ("Exclusion:\n* Cancer\n\nNote: skin cancer is allowed\n\n* Gout", "-Cancer Note: skin cancer is allowed | -Gout"),
     ("Inclusion Criteria:\n* Asthma\nExclusion Criteria:\n* None", "Asthma"),
+    ("* No sign of active infection Exclusion Criteria: gout\n* Lupus", "No sign of active infection | -gout | -Lupus"),
     ("No eligibility criteria", "No eligibility criteria"),
     (" \n - \n", ""),
 ])
@@ -160,6 +161,7 @@ def test_nci_blocks(text, expected):
     ("Inclusion:\n* Gout\nExclusion:\n* HIV\nInclusion:\n* Lupus\nExclusion:\n* TB", "[Main] Gout | -[Main] HIV | [Group 2] Lupus | -[Group 2] TB"),
     ("Arm A\n\nInclusion:\n* Gout\nExclusion:\n* HIV\n\nArm B\n\nInclusion:\n* Lupus", "[Arm A] Gout | -[Arm A] HIV | [Arm B] Lupus"),
     ("Melanoma:\n* Stage IV\n\nSarcoma:\n* Relapsed", "[Melanoma] Melanoma: <any> | >Stage IV | [Sarcoma] Sarcoma: <any> | >Relapsed"),
+    ("Cases:\n* Gout\nHealthy Control:\n* Adult\nExclusion for healthy controls:\n* HIV", "[Cases] Gout | [Healthy Control] Adult | -[Healthy Control] HIV"),
     ("Patient inclusion criteria:\n* Gout\nAngiographic exclusion criteria:\n* Clot", "Gout | -Clot"),
 ])
 def test_cohorts(text, expected):

@@ -50,7 +50,7 @@ def named(qualifier: str) -> Cohort | None:
     if not named_at:
         return None
     label = " ".join(tokens[named_at[0] : named_at[-1] + 1])
-    label = label.capitalize() if label.lower().split()[-1] in _GROUPS else label[0].upper() + label[1:]
+    label = label.capitalize() if label.isupper() and len(label) > 4 else label[0].upper() + label[1:]
     if label.lower() + "s" in _GROUPS:
         label += "s"
     companion = bool(lower & _COMPANIONS)
@@ -92,7 +92,7 @@ def labelled(text: str, heads_list: bool = True) -> tuple[Cohort | None, bool]:
 def _group(label: str, tokens: list[str], has_colon: bool, heads_list: bool) -> Cohort | None:
     """A few words that end in a word for people, such as `For healthy controls`."""
     present = set(tokens)
-    if len(tokens) > 6 or present & (_PROSE | _SEXES):
+    if len(tokens) > 6 or present & (_PROSE | _SEXES | {"birth"}):
         return None
     head = next((token for token in reversed(tokens) if token not in _LIMITING), "")
     is_label = has_colon or (heads_list and present <= _UNSPECIFIC | _GROUPS | {"normal"})

@@ -24,7 +24,7 @@ _BLOCK = re.compile(rf"-*({BLOCK})(?:--|:|$) ?", re.I)
 _HINT = re.compile(r"[cl]u[sc]?[io]|eligib|criteri|characteristics|concurrent therapy")
 _WORD = re.compile(r"[^\W_]+")
 _QUALIFIER = re.compile(
-    r" ?(?:$|[-(\[,]|(?:for|of|in|at|to|prior|before|after|during|specific|common|applicable|\d)\b)", re.I
+    r" ?(?:$|[-(\[,]|(?:for|of|in|at|to|based|prior|before|after|during|specific|common|applicable|\d)\b)", re.I
 )
 _VERB = re.compile(r" (?:are|were|is|was|includes?|included|will (?:be|include))\b:? ?", re.I)
 _PLAIN = words("plain", "topic") - {
@@ -89,7 +89,7 @@ def read(item: Item) -> Heading | None:
     after, rest = parted
     if kind == "inclusion" and (some := _SOME.search(after.lower())):
         after, rest = after[: some.start()], f"{after.strip()}: {rest}".strip()
-    cohort = cohorts.named(f"{before} {after}")
+    cohort = cohorts.named(f"{before} {after.partition(' based ')[0]}")
     return Heading(kind, rest.lstrip(" :"), cohort, bare=not lead and not after.strip(" ."))
 
 

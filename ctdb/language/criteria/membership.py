@@ -43,6 +43,9 @@ def inherit(item: Item, cohort: Cohort | None) -> None:
 
 def complete(items: list[Item]) -> list[Item]:
     """Labels the participants whom the text does not name."""
+    if not any(item.cohort for item in items):
+        return items
+    _spell_alike(items)
     labels = {item.cohort.label for item in items if item.cohort} - {EVERYONE.label}
     unlabelled = [item for item in items if item.cohort is None]
     admitted = Counter(item.cohort and item.cohort.label for item in items if item.kind == "inclusion")
@@ -65,3 +68,12 @@ def complete(items: list[Item]) -> list[Item]:
 
 def _has_extras(items: list[Item]) -> bool:
     return any(item.cohort and item.cohort.extra for item in items)
+
+
+def _spell_alike(items: list[Item]) -> None:
+    """`Healthy Control` under one heading is `Healthy controls` under another."""
+    spellings: dict[str, str] = {}
+    for item in items:
+        if cohort := item.cohort:
+            label = spellings.setdefault(cohort.label.lower().removesuffix("s"), cohort.label)
+            item.cohort = replace(cohort, label=label)

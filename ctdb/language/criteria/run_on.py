@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from ctdb.language.criteria.headings import BLOCK, KIND
+from ctdb.language.criteria.headings import BLOCK, KIND, read
 from ctdb.language.criteria.item import Item, Marker
 from ctdb.language.criteria.layout import BULLETS, ROMAN
 from ctdb.language.criteria.tables import LABELS, cues, words
@@ -44,7 +44,7 @@ def at_headings(item: Item) -> list[Item]:
         before = text[max(found.start() - 60, 0) : found.start()].lower().split()
         # A word or two at the start belong to the heading: "Donor Exclusion Criteria:".
         qualifies = found.start() < 60 and not re.search(r"[.;:]|clusion", lower[: found.start()])
-        if before and before[-1] not in _REFERRING and not qualifies:
+        if before and before[-1] not in _REFERRING and not (qualifies and read(item)):
             cuts.add(found.start())
     pieces = [text[start:end].strip() for start, end in pairwise([0, *sorted(cuts), len(text)])]
     return [replace(item, text=piece, children=[]) for piece in pieces]
