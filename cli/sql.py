@@ -23,7 +23,7 @@ def command(query: str | None, write: bool, format: str) -> None:
     database = shared.open_database()
     if query is None:
         open_psql(database, write)
-    statement = click.get_text_stream("stdin", "utf-8-sig", "replace").read() if query == "-" else query
+    statement = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
     result = run_statement(database, statement, write)
     if result.columns:
         write_rows(sys.stdout, format, result.columns, result.rows)

@@ -16,7 +16,8 @@ _PLAIN = {
     "\ufb02": "fl",
 }
 _INVISIBLE = r"\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
-_VARIED = re.compile(rf"\r\n|[{re.escape(''.join(_PLAIN).replace(chr(10), ''))}{_INVISIBLE}]")
+_TERMINAL_COLOUR = r"\x1b\[[0-9;]{0,30}m"
+_VARIED = re.compile(rf"\r\n|{_TERMINAL_COLOUR}|[{re.escape(''.join(_PLAIN).replace(chr(10), ''))}{_INVISIBLE}]")
 
 
 def clean(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, TextClause, text
 
 from ctdb.language.facts import Finding
 from ctdb.matching.options import Options
@@ -18,13 +18,14 @@ def rank(connection: Connection, patient: Patient, options: Options) -> list[Hit
     findings = patient.findings
     affirmed = [each for each in findings if not each.context.negated]
     entities = [marks.entity_mark(each.mention.concept_id, each.context.negated) for each in findings]
-    statement, query = {
+    queries: dict[str, tuple[TextClause, dict[str, object]]] = {
         "ittc1": (_SCAN, {"index": "entities", "words": "", "marks": entities}),
         "ittc2": (_SCAN, {"index": "combined", "words": _words(affirmed), "marks": entities + _metadata(patient)}),
         "ittc3": (_DIFFERENCE, {"words": patient.note}),
         "ittc4": (_DIFFERENCE, {"words": _words(findings)}),
         "ittc5": (_DIFFERENCE, {"words": _words(affirmed)}),
-    }[options.run]
+    }
+    statement, query = queries[options.run]
     limits = {"top": options.top, "statuses": options.status_list, "depth": options.exclusion_depth}
     return [Hit(*row) for row in connection.execute(statement, {**query, **limits})]
 

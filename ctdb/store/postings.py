@@ -42,4 +42,4 @@ def _keyed(document_id: int, vector: bytes) -> NDArray[np.int64]:
     terms = _terms(vector)
     saturation = np.frombuffer(vector, ">f4", offset=_HEADER_BYTES + terms.nbytes)
     levels = np.minimum(saturation * LEVELS_PER_UNIT, _TOP_LEVEL).astype(np.int64)
-    return terms.astype(np.int64) << 32 | levels << DOCUMENT_BITS | document_id
+    return np.asarray(terms.astype(np.int64) << 32 | levels << DOCUMENT_BITS | document_id)

@@ -18,11 +18,11 @@ _CRITERIA_PER_DOCUMENT = 10_000
 def rows_of(reading: Reading, document_id: int) -> dict[str, list[Row]]:
     """By table name, parents first."""
     trial, nct_id = reading.trial, reading.trial.nct_id
-    listed: dict[str, list[Row]] = {
+    listed: dict[str, Sequence[Row]] = {
         "conditions": [
             (name, _longest(found)) for name, found in zip(trial.conditions, reading.conditions, strict=True)
         ],
-        "keywords": [(name, False) for name in trial.keywords] + [(name, True) for name in trial.mesh_terms],
+        "keywords": [*((name, False) for name in trial.keywords), *((name, True) for name in trial.mesh_terms)],
         "interventions": [(each.name, each.intervention_type) for each in trial.interventions],
         "sites": [
             (s.name, s.city, s.state, s.zip, s.country, s.status, s.latitude, s.longitude, *_contact(s.contact))

@@ -1,13 +1,13 @@
 """Creating the schema, upgrading it, and checking that it is current."""
 
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 import psycopg
 from sqlalchemy import Connection, text
 
-from ctdb import migrations, sql
 from ctdb.errors import CtdbError
+from ctdb.store import sql_files
 from ctdb.store.connection import Database, driver
 
 REVISION = "0001"
@@ -32,7 +32,7 @@ def upgrade(database: Database) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"database": database})
-    config.set_main_option("script_location", str(Path(migrations.__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", str(files("ctdb.migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
 
 
@@ -40,7 +40,7 @@ def ensure_current(database: Database, *, create: bool = False) -> None:
     """The embedded database upgrades itself. On another server that is the DBA's decision, once it holds a schema."""
     with database.connect() as connection:
         revision, functions = installed(connection)
-    if (revision, functions) == (REVISION, sql.definitions_digest()):
+    if (revision, functions) == (REVISION, sql_files.definitions_digest()):
         return
     if revision is not None and revision > REVISION:
         raise CtdbError("This database was made by a newer ctdb. Upgrade ctdb.")
@@ -94,11 +94,11 @@ def prepare(connection: Connection) -> None:
 def install_functions(connection: Connection) -> None:
     raw = driver(connection)
     revision, functions = installed(raw)
-    if revision != REVISION or functions == sql.definitions_digest():
+    if revision != REVISION or functions == sql_files.definitions_digest():
         return
-    for name in sql.DEFINITIONS:
-        raw.execute(sql.source(name).encode())
-    record_version(raw, "functions", sql.definitions_digest())
+    for name in sql_files.DEFINITIONS:
+        raw.execute(sql_files.source(name).encode())
+    record_version(raw, "functions", sql_files.definitions_digest())
 
 
 def record_version(connection: psycopg.Connection[Any], part: str, digest: str) -> None:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select, text
 
-from ctdb import sql
+from ctdb.store import sql_files
 from ctdb.store.connection import Database, driver, explained
 from ctdb.store.schema import REVISION, installed
 from ctdb.store.search_tables import batches
@@ -15,7 +15,7 @@ def describe(database: Database) -> dict[str, str]:
         if database.embedded:
             facts["URL"] = database.url
         revision, functions = installed(driver(connection))
-        if (revision, functions) != (REVISION, sql.definitions_digest()):
+        if (revision, functions) != (REVISION, sql_files.definitions_digest()):
             return {**facts, "Schema": f"{'not current' if revision else 'none yet'}; run `ctdb db upgrade`"}
         count, newest = connection.execute(select(func.count(), func.max(trials.c.last_update_posted_date))).one()
         loaded = connection.scalar(select(func.max(batches.c.written_at)))

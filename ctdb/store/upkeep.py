@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, exists, func, select, text
 from sqlalchemy.schema import AddConstraint, CreateIndex, DropConstraint, DropIndex
 
-from ctdb import sql
+from ctdb.store import sql_files
 from ctdb.store.connection import driver
 from ctdb.store.search_tables import batches, documents, metadata
 
@@ -58,7 +58,7 @@ def compact_if_due(connection: Connection) -> None:
 
 def compact(connection: Connection) -> None:
     connection.execute(text("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off"))
-    driver(connection).execute(sql.source("compact").encode())
+    driver(connection).execute(sql_files.source("compact").encode())
 
 
 def vacuum(connection: Connection) -> None:

@@ -11,7 +11,8 @@ from typing import Any, Literal
 import orjson
 import psycopg
 
-from ctdb import language, sql
+from ctdb import language
+from ctdb.store import sql_files
 from ctdb.trial import Trial
 
 _INDEXING_MODULES = ("documents", "indexes", "lexicon", "marks", "rows")
@@ -55,7 +56,7 @@ def reader_version() -> str:
     """A digest of the rules themselves, so that nobody has to remember to raise a number."""
     rules = [path for path in Path(language.__file__).parent.rglob("*.*") if path.suffix != ".pyc"]
     indexing = [Path(__file__).with_name(f"{name}.py") for name in _INDEXING_MODULES]
-    digest = hashlib.sha256(sql.source("terms").encode())
+    digest = hashlib.sha256(sql_files.source("terms").encode())
     for path in sorted(rules + indexing):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

@@ -153,10 +153,10 @@ def _forbidden_item(tokens: Tokens, frame: Frame) -> Formula:
     definition = next((token for token in tokens if token.role == "definition"), None)
     is_defined = definition is not None and not has(tokens, *_LIMITS)
     if definition and is_defined and has(definition.inner, *_LIMITS):
-        rest = [token for token in tokens[tokens.index(definition) + 1 :] if token.role not in _ASIDES]
+        after = [token for token in tokens[tokens.index(definition) + 1 :] if token.role not in _ASIDES]
         lead_in = [*tokens[: tokens.index(definition)], Token("defined", definition.start, definition.start)]
         inner = under_lead_in(frame, lead_in)
-        return any_of([list_formula(definition.inner, inner), *_forbidden_parts(rest, frame)])
+        return any_of([list_formula(definition.inner, inner), *_forbidden_parts(after, frame)])
 
     parts = _forbidden_parts(tokens, frame)
     whole = any_of(parts) if has(tokens, *ATOMS) else OPEN
