@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctdb.language.facts import Comparison, Interval, Sex, Span
-from ctdb.language.quantities.lexicon import telltale_words
+from ctdb.language.quantities.lexicon import may_name_a_variable
 from ctdb.language.quantities.limits import Limit
 from ctdb.language.quantities.links import Link, find_links
 from ctdb.language.quantities.names import Passage, read_passage
@@ -13,21 +13,20 @@ from ctdb.language.quantities.spelling import fold
 from ctdb.language.quantities.values import intervals, side_of, term_extent
 from ctdb.language.quantities.variables import VARIABLES, rules
 
-_LETTERS = re.compile("[a-z]+")
-_MAY_HOLD_A_LIMIT = re.compile(r"[\d<>≤≥]|norm|[uw]nl|[ul]ln|limit|stage|class|nyha|asa|pugh|than|least|old|ecog")
+_MAY_HOLD_A_LIMIT = re.compile(r"[\d<>≤≥ⅰ-ⅴ]|norm|[uw]nl|[ul]ln|limit|than|least|old|child|\b[iv]{1,3}[a-d]?\b")
 _SEX_AFTER = re.compile(r"(?:,?qf?e?h?s|\((?:qe?)?s\)|s)(?![&|/]q?s)h?")  # for men, (females)
 _SEX_BEFORE = re.compile(r"(?<![&|/]s)q?s[f,\-]{0,2}$")  # males:
 _CALLED_NORMAL = re.compile(
     r"(?<![oxnuNle])M[lm]?(?P<names>V(?:(?:,?[&|]|[,/])V){0,7})|(?P<name>V)f{0,3}M(?![lV]?[fw])l?"
 )
 _RESTATED = re.compile(r"\|?\(?[f|]?")
-_RESTATEMENT_TOLERANCE = 0.12
+_RESTATEMENT_TOLERANCE = 0.06
 
 
 def find_comparisons(text: str) -> list[Comparison]:
     """The limits in one cleaned criterion, in the order of the text."""
     folded = fold(text)
-    if not _MAY_HOLD_A_LIMIT.search(folded) or telltale_words().isdisjoint(_LETTERS.findall(folded)):
+    if not _MAY_HOLD_A_LIMIT.search(folded) or not may_name_a_variable(folded):
         return []
     passage = read_passage(text)
     found: list[Comparison] = []
@@ -65,7 +64,8 @@ def _has_operator(passage: Passage, link: Link) -> bool:
     """Signs such as ≥ are often lost on the way to the registry, so a lone number is equality only where it must be."""
     terms, known = link.limit.terms, rules(link.variable)
     if all(term.operator for term in terms):
-        return True
+        # "ECOG of at least 2" is as often meant as "2 or better".
+        return link.variable != "ecog" or "least" not in passage.text[slice(*_span(passage, *link.limit[:2]))].lower()
     if not known.better or link.limit.opener:
         return False
     if len(terms) > 1:
@@ -74,7 +74,9 @@ def _has_operator(passage: Passage, link: Link) -> bool:
     if link.variable in ("cancer_stage", "ckd_stage"):
         return not passage.text.endswith("  ", 0, start)
     covered = term_extent(link.variable, terms[0])
-    return covered is not None and (covered.low == known.plausible.least or covered.high == known.plausible.most)
+    if covered is None or (link.further and not terms[0].number.digits.islower()):
+        return False
+    return covered.low == known.plausible.least or covered.high == known.plausible.most
 
 
 def _sex_leads(passage: Passage, link: Link) -> bool:
@@ -115,9 +117,9 @@ def _restated(passage: Passage, earlier: Link, comparison: Comparison, link: Lin
     if not ours or len(ours) != len(theirs) or not (_RESTATED.fullmatch(between) or between in ("/", ",")):
         return None
     closed = "(" in between and passage.roles.startswith(")", link.limit.last)
-    if (ours[0].number.unit, ours[0].normal) == (theirs[0].number.unit, theirs[0].normal):
-        return None
     first, second = term_extent(link.variable, theirs[0]), term_extent(link.variable, ours[0])
+    if ours[0].number.unit == theirs[0].number.unit and ours[0].normal == theirs[0].normal and first != second:
+        return None
     values = comparison.values
     if ours[0].normal or theirs[0].normal:
         if not closed or "|" in between or (ours[0].normal and theirs[0].normal):

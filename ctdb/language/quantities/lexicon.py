@@ -14,6 +14,7 @@ ROLES = {
     "class word": "k",  # part of a scale's name or of its limit: class, score
     "number": "n",
     "number with unit": "u",
+    "multiple": "T",  # twice
     "suffix": "a",  # names the variable after a time unit: years "old"
     "before": "o",  # an operator before its number
     "after": "p",
@@ -27,6 +28,7 @@ ROLES = {
     "from": "b",
     "to": "t",
     "inclusive": "i",
+    "respectively": "R",
     "article": "e",
     "filler": "f",  # says nothing between a name and its limit
     "link": "c",  # opens an aside between them: "as measured by"
@@ -55,6 +57,8 @@ ROLES = {
 
 # A number (1,500 or .5), a run of letters, or a sign. Markdown's backslashes and carets count as spaces.
 WORD = re.compile(r"(\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|x(?=i?u[ln]|[nl]l|norm|upper|inst)|[^\W\d_]+|[^\s\\^]|\n)")
+_LETTERS = re.compile("[a-z]+")
+_NAMING_UNITS = ("old", "years", "yrs", "yo", "older", "younger", "weeks amenorrhea", "mmhg", "hg", "kg m", "pack")
 
 
 class Entry(NamedTuple):
@@ -101,8 +105,16 @@ def _add(root: Node, cell: str, role: str, value: str) -> None:
 
 
 @cache
-def telltale_words() -> frozenset[str]:
-    """A text with none of these names no variable: the longest word of each name, and the units that imply one."""
-    names = (fold(phrase) for row in ROWS.values() for phrase in phrases(row["names"]))
-    longest = {max(re.findall("[a-z]+", name), key=len) for name in names}
-    return frozenset(longest | {"old", "years", "yrs", "yo", "older", "younger", "mmhg", "hg", "kg", "pack"})
+def _names_by_longest_word() -> dict[str, set[frozenset[str]]]:
+    names = [phrase for row in ROWS.values() for phrase in phrases(row["names"])]
+    found: dict[str, set[frozenset[str]]] = {}
+    for name in (*names, *_NAMING_UNITS):
+        words = _LETTERS.findall(fold(name))
+        found.setdefault(max(words, key=len), set()).add(frozenset(words))
+    return found
+
+
+def may_name_a_variable(folded: str) -> bool:
+    """A quick test that spares most criteria the tokenizer: does the text have all the words of some name?"""
+    words, names = set(_LETTERS.findall(folded)), _names_by_longest_word()
+    return any(name <= words for word in names.keys() & words for name in names[word])

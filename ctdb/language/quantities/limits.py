@@ -45,18 +45,20 @@ _NORMAL = rf"[el]{{0,4}}[NM]{_NORMAL_TAIL}"
 _MULTIPLE = (
     rf"[nu]-?[xf]?x[oe]?{_NORMAL}"  # 2.5 x ULN, 3 times above normal
     rf"|nf?{_LIMIT_OF_NORMAL}(?!f?n)|n\(N\)"  # 1.5 ULN, but not "45 ULN 40"
+    rf"|Tx?[oe]?{_NORMAL}"  # twice normal
     rf"|u[oe]{_LIMIT_OF_NORMAL}"  # 150% of ULN
 )
 _AMOUNT = rf"{_MULTIPLE}|[nu](?:/[nu])?x?"
 _BOUND = rf"{_AMOUNT}|{_NORMAL}"
 _INCLUSIVE = r"(?:,?i|\(i\))?"
 _PART = re.compile(
-    rf"(?=[gboInukMW])(?:(?P<normal>W|I{_NORMAL}(?!f?\(?[nu]))"
+    rf"(?=[gboIqTnukW])(?:(?P<normal>W|Ie?{_NORMAL}(?!f?\(?[nu])|qe?Ml{_NORMAL_TAIL}(?!f?\(?[nu]))"
     rf"|(?P<left>{_AMOUNT})(?P<mirrored>o)(?P<middle>V)(?:(?P<right_operator>o)(?P<right>{_AMOUNT}))?"  # 18 < BMI < 30
-    rf"|(?P<negation>gf{{0,2}}(?=o))?(?P<opener>b)?(?:(?P<operator>o|I(?=nx|nN))[fe]?)?"
-    rf"(?:(?<=[ob])(?P<name>V)e?|(?<=[ob]e)(?P<name_after_article>V)e?|ke?)?"
+    rf"|(?P<negation>gf{{0,2}}(?=o))?(?P<opener>b|I(?=[nu][-t&][nu]))?"
+    rf"(?:(?P<operator>o|I(?=nx|nN|T))(?:\(o\))?[fe]?)?"  # at least (≥)
+    rf"(?:(?:(?<=[ob])e?|(?<=oe))(?P<name>V)[ef]?|k[ef]?)?"  # over the age of, ≥ class
     rf"(?P<low>(?(operator)(?:{_BOUND})|(?:{_AMOUNT})))"
-    rf"(?:{_INCLUSIVE}(?:-?t|-|(?(opener)&|(?!))|(?(opener)&?(?=o)|(?!)))(?P<high_operator>o)?k?(?P<high>{_BOUND}))?"
+    rf"(?:{_INCLUSIVE}(?:-?t|-|(?(opener)&|(?!))|(?(opener)&?(?=o)|(?!)))(?:(?P<high_operator>o)(?:\(o\))?)?k?(?P<high>{_BOUND}))?"
     rf"(?P<postfix>p|\(p\))?{_INCLUSIVE})"
 )
 _JOINER = re.compile(r",?[&|]f{0,3}|[,/]|")
@@ -101,11 +103,12 @@ def _read_part(passage: Passage, found: re.Match[str]) -> Limit:
         terms = [_term(passage, found, "low", operator or ">="), _term(passage, found, "high", high_operator)]
         terms = list(_share_units(terms))[: 1 if postfix == ">=" else 2]
     else:
-        if operator and postfix and operator[0] != postfix[0]:
+        if operator and found["postfix"] == "p" and passage.roles.startswith("w", last):
+            postfix, last = "", last - 1  # under 18 "or under" guardianship
+        elif operator and postfix and operator[0] != postfix[0]:
             opener = "doubt"
         terms = [_term(passage, found, "low", postfix or operator)]
-    name = max(found.start("name"), found.start("name_after_article"))
-    return Limit(first, last, (tuple(terms),), opener, name if name >= 0 else None)
+    return Limit(first, last, (tuple(terms),), opener, found.start("name") if found["name"] else None)
 
 
 def _term(passage: Passage, found: re.Match[str], group: str, operator: str) -> Term:
@@ -115,6 +118,8 @@ def _term(passage: Passage, found: re.Match[str], group: str, operator: str) -> 
         return Term(operator, number)
     if "N" in roles or "M" in roles:
         normal = tokens[roles.index("N")].value if "N" in roles else "normal"
+        if not operator and "o" in roles:
+            operator = tokens[roles.index("o")].value  # 3 times above normal
         # "10% above ULN" and "2 mg/dL over ULN" are not multiples.
         return Term(operator, number._replace(unit=UNKNOWN) if roles[:2] == "uo" else number, None, normal)
     if roles[-1] == "x":
@@ -148,6 +153,8 @@ def _join(passage: Passage, left: Limit, right: Limit) -> Limit | None:
     ends_list = passage.roles[right.last - 1] == "p" and _is_grade(theirs[0])  # 2, 3 or more
     if between and _is_listed(ours) and (_is_listed(theirs) or ends_list):
         return left._replace(last=right.last, choices=left.choices + right.choices)
+    if between and _is_listed(ours) and not theirs[0].operator and "R" in passage.roles[right.last : right.last + 2]:
+        return left._replace(last=right.last, choices=tuple(zip(_share_units(left.terms + right.terms))))
     if len(left.choices) > 1 or len(ours) > 1 or len(theirs) > 1:
         return None
     if {ours[0].operator[:1], theirs[0].operator[:1]} != {"<", ">"} or not _alike(ours[0], theirs[0]):

@@ -30,13 +30,15 @@ _NAMED_BY_UNIT = {"smoking": "pack_years", "mass/area": "bmi"}
 _NEVER_A_SLIP = {"time", "mass", "length", "percent", "volume", "mass/time", "mass/mass", "mass/area", "activity"}
 
 _EARLIER_IN_LIST = re.compile(r"V\)?(?:,?[&|]|[,/])[ef]?$")  # "AST, ALT and" before "bilirubin"
-_PLAIN_GAP = re.compile(r"(?:[fe\-,()mkygsh]|d(?=[tbc])|(?<=d)[tc]|c(?!w)|q(?=[esh])|\([^()]*\))*")
+_PLAIN_GAP = re.compile(r"(?:[fe\-,()mkygsht]|d(?=[tbc]|$)|c(?!w)|q(?=[esh])|w{1,2}k)*")
+_ASIDE_IN_BRACKETS = re.compile(r"\([^()]*\)")
+_CHANGES_THE_NAME = re.compile(r"[D!]|d(?![tbc])")  # weight loss, creatinine rose 0.5
 _ASIDE = re.compile(r"[fe,()\-y]*(?:[cqzI(]|(?<=\())[^.VD!]*")  # as measured by echocardiogram
 _OTHER_SUBJECT = re.compile(r"[&|,][efm]*[wCS]|q[efm]*[wCS]+[ef(]*$")  # and urea
 _SHARED_WITH_UNKNOWN = re.compile(r"(?:[&|,/]+[wm]{1,4}(?:\(w\))?){1,3}[fe]*")
 _CONTINUES = re.compile(r"(?:[&|,(/y]|d[tc]?|^)[feyshq(]*$")
 _NAME_FOLLOWS = re.compile(r"(?P<aside>[cq]e?|[ce]?\(|c{1,2}e?|e|-|\)|)V")  # 24 on the MMSE, class III (NYHA)
-_OWN_LIMIT = re.compile(r"[fe\-(k]*(?:g?f*[ob]|[nuIW])")
+_OWN_LIMIT = re.compile(r"[fe\-k]{0,6}(?:\(?g?f{0,2}[ob]|\(?u|[nIW])")
 _OTHER_THING_BEFORE = re.compile(r"(?:![-(]?|D(?:[wnu]?[qe]e?)?|!e|[w!]/)[my]*$")  # urine, increase in, protein/
 _OTHER_THING_AFTER = re.compile(r"[ex]?D|(?:e|qe?)?!(?![w!]*V)")  # from baseline, of ideal weight
 _OF_A_PERSON = re.compile(r"(?:^|[hs])[fe,(\-]*(?:qe?)?$")
@@ -86,10 +88,10 @@ class _Subject(NamedTuple):
 
 
 def _runs_on(passage: Passage, subject: _Subject | None, stop: int) -> bool:
-    """A name still holds in "ALT ≤ 2.5 x ULN; ≤ 5 x ULN if...", and in "Creatinine:" with its value on the next line."""
+    """A name still holds in "ALT ≤ 2.5 x ULN; ≤ 5 x ULN if...", and in "ALT:" with its value on the next line."""
     mark = passage.tokens[stop].value
     if subject is None or mark == "\n":
-        return subject is not None and passage.roles[subject.end : stop + 2] in ("f.n", "f.u", "f.o")
+        return subject is not None and passage.roles[subject.end : stop + 2] in ("f.u", "f.o")
     return subject.limited and (mark == ";" or passage.roles[stop + 1 : stop + 2] in ("q", "(", "h"))
 
 
@@ -113,16 +115,30 @@ def _link_forward(passage: Passage, subject: _Subject, limit: Limit) -> list[Lin
     if subject.limited:
         links = [link._replace(further=True) for link in _link(passage, subject.names, limit)]
         return links if links and _continues(passage, gap, links[0], relative) else []
-    if not relative and re.search(r"D|!|d(?![tbc]|$)", gap + passage.roles[limit.first] + "."):
+    if not relative and _CHANGES_THE_NAME.search(gap + passage.roles[limit.first]):
         return []
     links = _link(passage, subject.names, limit)
-    if not links or _PLAIN_GAP.fullmatch(gap) or (relative and _SHARED_WITH_UNKNOWN.fullmatch(gap)):
+    outside_brackets = _ASIDE_IN_BRACKETS.sub("", gap).replace(".", "")
+    if not links or _is_about_something_else(passage, links[0], outside_brackets):
+        return []
+    if _PLAIN_GAP.fullmatch(outside_brackets) or (relative and _SHARED_WITH_UNKNOWN.fullmatch(gap)):
         return links
     sure = relative or _has_own_unit(links[0]) or bool(limit.terms[0].operator and len(gap) < 9)
     if links[0].variable in ("age", "gestational_age", "life_expectancy"):
         sure = sure and len(gap) < 6 and gap[0] == "c"
-    outside_brackets = re.sub(r"\([^()]*\)", "", gap)
     return links if sure and _ASIDE.fullmatch(gap) and not _OTHER_SUBJECT.search(outside_brackets) else []
+
+
+def _is_about_something_else(passage: Passage, link: Link, gap: str) -> bool:
+    """The numbers in "pregnancy within 3 months", "PSA, on 2 occasions" and "T3-4"."""
+    limit = link.limit
+    roles = passage.roles[limit.first : limit.last]
+    if link.variable == "gestational_age" and ("I" in gap + roles or "q" in gap):
+        return True
+    if "o" in roles or "p" in roles or not limit.choices or limit.terms[0].normal:
+        return False
+    followed = passage.roles.startswith("w", limit.last) and roles == "n"
+    return not _is_plausible(link) or (followed and any(role in gap for role in ",c("))
 
 
 def _continues(passage: Passage, gap: str, link: Link, relative: bool) -> bool:
@@ -130,9 +146,13 @@ def _continues(passage: Passage, gap: str, link: Link, relative: bool) -> bool:
     following = passage.roles[link.limit.last : link.limit.last + 1]
     adjoins = bool(_CONTINUES.search(gap.replace(".", ",")))
     if link.variable in ("age", "gestational_age", "life_expectancy"):
-        return adjoins and len(gap) < 6 and not _OF_A_DURATION.match(following) and _is_plausible(link)
+        return (
+            adjoins and len(gap) < 6 and "w" not in gap and not _OF_A_DURATION.match(following) and _is_plausible(link)
+        )
     if relative or _has_own_unit(link):
         return adjoins or ("q" in gap and "!" not in gap and "D" not in gap)
+    if gap in ("", "(e") and not link.limit.terms[0].operator:
+        return False
     if link.limit.terms[0].number.digits.islower():
         return adjoins and _is_plausible(link)
     return adjoins and following not in ("w", "V", "e", "C", "S") and _is_plausible(link)
@@ -165,6 +185,8 @@ def _link(passage: Passage, names: tuple[int, ...], limit: Limit) -> list[Link]:
         name = passage.tokens[index]
         variables = name.value.split()
         own = limit
+        if len(limit.choices) == len(names) > 1 and not is_scale(name) and not limit.terms[0].operator:
+            own = limit._replace(choices=(limit.choices[position],))  # AST and ALT were 45 and 60
         if index in passage.units:
             own = _with_unit(own, passage, index)
         found = [
@@ -172,7 +194,12 @@ def _link(passage: Passage, names: tuple[int, ...], limit: Limit) -> list[Link]:
             for variable in variables
             if (mine := _share_of(variable, own, position if len(names) == 2 else None, len(variables) > 1))
         ]
-        found = [link for link in found if _suits(link, name.needs_unit and own == link.limit)]
+        roles = passage.roles[limit.first : limit.last + 1]
+        if "k" in roles[:-1] and (name.needs_unit or not is_scale(name)):
+            continue  # a grade of toxicity
+        sure = not name.needs_unit or (roles[0] == "o" and roles[-1] != "w")
+        found = [link for link in found if _suits(link, not sure and own == link.limit)]
+        found = [link for link in found if not name.needs_unit or _is_plausible(link)]
         if len(found) > 1:
             found = [link for link in found if _is_plausible(link)] or found[: 2 if "alt" in variables else 1]
         links += found
@@ -223,8 +250,11 @@ def _suits(link: Link, needs_unit: bool) -> bool:
     variable, terms = link.variable, link.limit.terms
     if not terms or any(term.normal for term in terms):
         return bool(VARIABLES[variable].uln or VARIABLES[variable].lln)
+    known = rules(variable)
+    if known.better and [readings(term.number.digits) for term in terms] == [[end] for end in known.plausible]:
+        return False  # on a 0-10 scale
     if needs_unit:
-        return _has_own_unit(link) and _is_plausible(link)
+        return _has_own_unit(link)
     for number in (term.number for term in terms):
         if number.implies not in ("", variable) or (number.digits.islower() and not rules(variable).better):
             return False
@@ -246,6 +276,8 @@ def _link_by_unit(passage: Passage, limit: Limit) -> list[Link]:
     variables: tuple[str, ...] = ()
     if unit.dimension in _NAMED_BY_UNIT:
         variables = (_NAMED_BY_UNIT[unit.dimension],)
+    elif unit.dimension == "length" and terms[0].number.rest:
+        variables = ("height",)
     elif unit.dimension == "pressure" and terms[0].second:
         variables = _PRESSURES
     elif unit != UNKNOWN and _reads_as_an_age(passage, limit, span):

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctdb.language.facts import Interval, Measurement
+from ctdb.language.quantities.limits import Limit
 from ctdb.language.quantities.links import Link, find_links
 from ctdb.language.quantities.names import Passage, read_passage
-from ctdb.language.quantities.timing import when
+from ctdb.language.quantities.timing import Time, when
 from ctdb.language.quantities.units import NO_UNIT
 from ctdb.language.quantities.values import intervals, readings, side_of, term_extent
 from ctdb.language.quantities.variables import convert, likely_unit, rounded, rules
@@ -17,12 +18,14 @@ from ctdb.language.quantities.variables import convert, likely_unit, rounded, ru
 _REFERENCE = re.compile(
     r"[fw]?[,(]{0,2}(?P<label>l?[NM](?:e?[NMl]){0,3})?[fe,]{0,2}(?P<numbers>o[nu]|[nu](?:[-t][nu])?)"
 )
-_SPREAD = re.compile(r"(?<!no )(?<!non-)(?<!without )\b(?:metasta|recurr|relaps|progress)", re.IGNORECASE)
+_SPREAD = re.compile(
+    r"\b(?:(?:no|non|not|without|negative for)\b[^.,;]{0,40}|(?P<stated>metasta|recurr|relaps|progress))", re.IGNORECASE
+)
 
 
 class _Reading(NamedTuple):
     measurement: Measurement
-    time: str
+    time: Time
 
 
 def find_measurements(note: str) -> list[Measurement]:
@@ -46,21 +49,28 @@ def _readings(passage: Passage) -> Iterator[_Reading]:
         if link.variable == "age" or not limit.choices or limit.first < reference_ends.get(link.variable, 0):
             continue
         time = when(passage, link)
-        if (
-            limit.opener == "from"
-            and len(limit.terms) == 2
-            and "d" in passage.roles[max(limit.first - 3, 0) : limit.first]
-        ):
-            limit = limit._replace(choices=((limit.terms[1]._replace(operator=""),),))  # rose from 1.0 to 2.1
-        values = intervals(link.variable, limit)
+        values = intervals(link.variable, _value_reached(passage, limit))
         if values is None:
             continue
         lln, uln, last = _reference(passage, link)
         reference_ends[link.variable] = last
         start = min(link.name[0], passage.tokens[limit.first].start)
-        evidence = (start, max(link.name[1], passage.tokens[last - 1].end))
+        end = max(link.name[1], passage.tokens[last - 1].end)
+        closes = passage.text.startswith(")", end) and passage.text.count("(", start, end) > passage.text.count(
+            ")", start, end
+        )
+        evidence = (start, end + closes)
         value = _spanning(list(values))
         yield _Reading(Measurement(link.variable, value, evidence, side_of(limit.terms[0]), uln, lln), time)
+
+
+def _value_reached(passage: Passage, limit: Limit) -> Limit:
+    """The last number of "rose from 1.0 to 2.1" and of "fever up to 39"."""
+    opening = passage.tokens[limit.first]
+    moved = limit.opener == "from" and "d" in passage.roles[max(limit.first - 3, 0) : limit.first]
+    if moved or passage.text[opening.start : opening.end].lower() == "up to":
+        return limit._replace(choices=((limit.terms[-1]._replace(operator=""),),))
+    return limit
 
 
 def _reference(passage: Passage, link: Link) -> tuple[float | None, float | None, int]:
@@ -95,9 +105,11 @@ def _spanning(values: list[Interval]) -> Interval:
 
 def _latest(found: list[_Reading]) -> Measurement | None:
     """The value marked as current; failing that, an interval over all that may be."""
-    chosen = [reading.measurement for reading in found if reading.time == "now"] or [
-        reading.measurement for reading in found if reading.time in ("", "earlier")
+    candidates = [reading for reading in found if reading.time.kind == "now"] or [
+        reading for reading in found if reading.time.kind in ("", "earlier")
     ]
+    newest = max((reading.time for reading in candidates), key=lambda time: time.days, default=None)
+    chosen = [reading.measurement for reading in candidates if newest and not newest.follows(reading.time)]
     if not chosen:
         return None
     last = next((value for value in reversed(chosen) if value.relative_to is None), chosen[-1])
@@ -125,6 +137,6 @@ def _stage_today(passage: Passage, stage: Measurement) -> dict[str, Measurement]
     """A stage is given at diagnosis, so a cancer that has since spread or come back may be at any higher one."""
     if "C" not in passage.roles:
         return {}
-    if _SPREAD.search(passage.text) and (stage.value.low or 0) < 4:
+    if any(found["stated"] for found in _SPREAD.finditer(passage.text)) and (stage.value.low or 0) < 4:
         stage = replace(stage, value=Interval(stage.value.low, 5, high_inclusive=False))
     return {"cancer_stage": stage}

@@ -9,6 +9,7 @@ from ctdb.language.quantities.variables import VARIABLES, Variable, rules, takes
 
 _STAGE = "cancer_stage"
 _STAGED_OTHERWISE = {"ckd_stage", "gold_stage", "tanner", "hoehn_yahr", "nyha", "child_pugh", "ccs_angina"}
+_STAGE_OF_A_TRIAL = re.compile(r" (?:[1-3]|I{1,2})\)?(?::| only\b| -| [Pp]a(?:tients|rticipants) only)")
 _LONGEST_BRACKET = 14
 _REPEATS_IN_A_LIST = re.compile(r"Vf?e?n(?:[-t|&,/]{1,2}k?n){0,6}[-t|&,/]{1,2}$")
 
@@ -25,7 +26,7 @@ class Passage(NamedTuple):
 def read_passage(text: str) -> Passage:
     words = tokenize(text)
     for index, token in enumerate(words):
-        if token.value == _STAGE and not _stages_a_cancer(words, index):
+        if token.value == _STAGE and not _stages_a_cancer(text, words, index):
             words[index] = token._replace(role="k", value="")
     tokens: list[Token] = []
     units = {}
@@ -38,6 +39,11 @@ def read_passage(text: str) -> Passage:
             own = "mk" if is_scale(token) else "m"
             while tokens and tokens[-1].role in own:
                 token = token._replace(start=tokens.pop().start)
+            if token.value.startswith("fvc") and [word.value[:4] or word.role for word in tokens[-2:]] == ["fev1", "/"]:
+                token = token._replace(start=tokens[-2].start, value="fev1_fvc")  # FEV1 (...) / FVC (...)
+                del tokens[-2:]
+                if index < len(words) and words[index].role == "!":
+                    token, index = token._replace(end=words[index].end), index + 1
             if _repeats_in_a_list(tokens, token):
                 token = token._replace(role="k")
             if unit != NO_UNIT:
@@ -50,8 +56,14 @@ def is_scale(name: Token) -> bool:
     return bool(rules(name.value.partition(" ")[0]).better)
 
 
-def _stages_a_cancer(tokens: list[Token], index: int) -> bool:
-    """The nearest disease in the sentence says what is staged. With none, no unknown word may stand next to it."""
+def _stages_a_cancer(text: str, tokens: list[Token], index: int) -> bool:
+    """The nearest disease in the sentence says what is staged.
+
+    With none, only a Roman numeral counts, away from unknown words. Trials have stages too: "Stage 2: adults with...".
+    """
+    if _STAGE_OF_A_TRIAL.match(text, tokens[index].end):
+        return False
+    roman = any(token.number and token.number.digits.islower() for token in tokens[index + 1 : index + 4])
     cues = []
     beside = ""
     for side in (tokens[index + 1 : index + 16], tokens[max(index - 12, 0) : index][::-1]):
@@ -65,7 +77,10 @@ def _stages_a_cancer(tokens: list[Token], index: int) -> bool:
                 cues.append((distance, token.role == "C"))
                 break
             distance += 4 if token.role in ",&q" else 1
-    return min(cues)[1] if cues else "w" not in beside
+    if cues:
+        distance, is_cancer = min(cues)
+        return is_cancer and (roman or distance <= 4)
+    return roman and "w" not in beside
 
 
 def _extend(text: str, words: list[Token], name: Token, index: int) -> tuple[Token, int, Unit]:

@@ -1,50 +1,95 @@
 """Tell when a value in a note held, and whether it is the patient's."""
 
+import operator
 import re
+from typing import NamedTuple
 
 from ctdb.language.quantities.links import Link
 from ctdb.language.quantities.names import Passage
+from ctdb.language.quantities.tokens import Number
+from ctdb.language.quantities.values import readings
 
 _REACH = 40
 _CUE_AFTER = re.compile(r"\)?[,(]?[cqefwmz\-]{0,4}y+(?![yfe]*[Vnuo])")  # 60 a year ago, 190 (today)
-_OWN_CLAUSE = re.compile(r"[^nu,&(]*$")
-_CLOSED_BRACKET = re.compile(r"\([^()]*\)")
+_DATE = re.compile(r"(\d+)[-/](\d+)[-/](\d+)")
+_PRECEDENCE = ("goal", "now", "old", "earlier")
+_OUTSIDE_BRACKETS = re.compile(r"\([^()]*\)|([^(]+)")
+_ADJECTIVE = re.compile("prior|previous(?:ly)?|former|last|current|target|initial", re.IGNORECASE)
 _PATIENT_AGAIN = re.compile(r"\b(?:patient|pt|he|she|reports?|says|states|brought|brings|accompanied)\b", re.I)
 _NOT_A_FACT = re.compile(r"\b(?:if|unless|should|until|when|whenever)\b[^,;.]*$", re.IGNORECASE)
 
 
-def when(passage: Passage, link: Link) -> str:
-    """ "now", "earlier" (days ago), "old", "goal", "other" (not a fact about the patient), or "" if nothing says."""
-    roles, tokens, limit = passage.roles, passage.tokens, link.limit
-    start = max(roles.rfind(".", max(limit.first - _REACH, 0), limit.first) + 1, limit.first - _REACH, 0)
+class Time(NamedTuple):
+    """`kind` is "now", "earlier" (days ago, or dated), "old", "goal", "other" (no fact about the patient) or "".
+
+    `days` puts times of one form in order: one number for "3 days ago", and two for a date, as 3/4 has two readings.
+    """
+
+    kind: str
+    days: tuple[float, ...] = ()
+
+    def follows(self, other: "Time") -> bool:
+        return len(self.days) == len(other.days) > 0 and all(map(operator.gt, self.days, other.days))
+
+
+def when(passage: Passage, link: Link) -> Time:
+    roles, limit = passage.roles, link.limit
+    floor = max(limit.first - _REACH, 0)
+    start = max(roles.rfind(".", floor, limit.first) + 1, floor)
     before = roles[start : limit.first]
     if _is_not_the_patients(passage, start, link):
-        return "other"
+        return Time("other")
     if link.further and limit.opener == "from" and len(limit.terms) == 1:
-        return "old"
-    clause = _OWN_CLAUSE.search(before)
-    assert clause is not None
-    cues = [token.value for token in tokens[start + clause.start() : limit.first] if token.role == "y"]
+        return Time("old")
+    clause = start + max(map(before.rfind, "nu,&(")) + 1
+    cues = _cues(passage, clause, limit.first)
+    cues = [cue for cue in cues[:-1] if cue.kind == "goal"] + cues[-1:]
     end = max(limit.last, (link.name_token or 0) + 1)
     after = _CUE_AFTER.match(roles, end)
     if after and (after[0][0] not in ",(" or roles[after.end() : after.end() + 1] in ("", ".", ")")):
-        cues += [token.value for token in tokens[end : after.end()] if token.role == "y"]
-    for time in ("goal", "now", "old", "earlier"):
-        if time in cues:
-            return time
-    if link.further and re.search("dt?$", before):
-        return "now"  # then rose to 2.1
+        cues += _cues(passage, end, after.end())
+    if cues:
+        return min(cues, key=lambda cue: _PRECEDENCE.index(cue.kind))
+    if link.further and before.endswith(("d", "dt")):
+        return Time("now")  # then rose to 2.1
     return _opening_time(passage, start, before)
 
 
-def _opening_time(passage: Passage, start: int, before: str) -> str:
-    """A time that governs what follows it in the sentence: "In 2019, ALT 40 and AST 35"."""
-    outside_brackets = _CLOSED_BRACKET.sub(lambda found: " " * len(found[0]), before)
-    opening = re.split("[Vnu]", outside_brackets, maxsplit=1)[0]
-    times = [passage.tokens[start + index].value for index, role in enumerate(outside_brackets) if role == "y"]
-    if "y" not in opening[:5] and not opening.rstrip("f,e").endswith("y"):
-        return ""
-    return "now" if "now" in times else times[opening.count("y") - 1]
+def _cues(passage: Passage, first: int, last: int) -> list[Time]:
+    """The times named among some tokens. In "prior stroke" the word is about the stroke."""
+    return [
+        Time(token.value, _days(passage.text[token.start : token.end], token.number))
+        for index, token in enumerate(passage.tokens[first:last], first)
+        if token.role == "y"
+        and not (
+            passage.roles[index + 1 : index + 2] in ("w", "C", "S")
+            and _ADJECTIVE.fullmatch(passage.text, token.start, token.end)
+        )
+    ]
+
+
+def _days(words: str, number: Number | None) -> tuple[float, ...]:
+    if number and words.lower().endswith("ago"):
+        return tuple(-count * number.unit.size / 86400 for count in readings(number.digits)[:1])
+    date = _DATE.fullmatch(words)
+    if date is None:
+        return ()
+    if len(date[1]) == 4:
+        year, month, day = map(int, date.groups())
+        return (year * 372 + month * 31 + day,) * 2
+    one, other, year = map(int, date.groups())
+    year += 2000 if year < 100 else 0
+    orders = [(month, day) for month, day in ((one, other), (other, one)) if month <= 12]
+    return tuple(year * 372 + month * 31 + day for month, day in (orders * 2)[:2])
+
+
+def _opening_time(passage: Passage, start: int, before: str) -> Time:
+    """A time that opens the sentence governs it until the next one: "In 2019, ALT 40 and AST 35"."""
+    if "y" not in re.split("[Vnu]", before, maxsplit=1)[0][:5]:
+        return Time("")
+    stretches = (found.span() for found in _OUTSIDE_BRACKETS.finditer(before) if found[1])
+    times = [time for first, last in stretches for time in _cues(passage, start + first, start + last)]
+    return times[-1] if times else Time("")
 
 
 def _is_not_the_patients(passage: Passage, start: int, link: Link) -> bool:

@@ -8,6 +8,7 @@ from ctdb.language.facts import Span
 from ctdb.language.quantities.lexicon import WORD, Entry, Node, trie
 from ctdb.language.quantities.spelling import fold
 from ctdb.language.quantities.units import NO_UNIT, Unit, parse_unit, unit_at
+from ctdb.language.quantities.variables import VARIABLES
 
 
 class Number(NamedTuple):
@@ -35,6 +36,8 @@ class Token(NamedTuple):
 GRADE = re.compile(r"(?P<rank>iv|vi|v|i{1,3}|[0-5])?(?P<letter>[a-d])?(?P<digit>\d{1,2})?")
 _GRADE_AT = re.compile(r"(?:(?:iv|vi|v|i{1,3})(?:[a-d][1-3]?)?|[1-5][a-d][1-3]?|[a-d]\d{0,2})(?![a-z\d])(?!\.[eg])")
 _GRADE_WORDS = {rank + letter for rank in ("", "i", "ii", "iii", "iv", "v", "vi") for letter in ("", *"abcd")}
+_SIGNS = dict(zip("ⅰⅱⅲⅳⅴ~", ("i", "ii", "iii", "iv", "v", "to"), strict=True))
+_ENUMERATOR = re.compile(r"(?:(?<=[,;:] )|(?<=\()|^)[ivabcd]{1,3}[.)] ")  # ii. in a list run into one line
 _DATE = re.compile(r"\d{1,2}/\d{1,2}/(?:19|20)?\d\d(?![\d/])|\d{4}-\d\d?-\d\d?|\d\d?/(?:19|20)\d\d(?!\d)")
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 _BEFORE_YEAR = re.compile(r"(?:\b(?:in|since|from|(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)[a-z]*) |\()$")
@@ -44,6 +47,8 @@ _REPEATED_IN_DIGITS = re.compile(r" ?\(\d{1,3}\)")
 _ADDED = re.compile(r" ?\+ ?(\d)(?:/7)?(?: ?= ?\d\d?)?(?![\d.,]\d|\d)| ?\(?([0-6])/7\)?")
 _SECOND_PART = re.compile(r"(?:,| and| ?\+)? ?(\d{1,3})(?![\d.,]\d|\d)")
 _YEARS_OLD = re.compile(r"[ -]?(?:yo|y/o|y\.o\.?)(?![a-z])")
+_FLAG = re.compile(r" {1,8}[LH](?![\w/])")  # low or high, in a laboratory's report
+_NEXT_TEST = re.compile(r" +(?:K\+?|Mg|HR)[ :=-]{1,3}\d")  # Na 131 K 5.9
 _AGO = re.compile(r" (?:ago|earlier|prior|before|previously|later)\b(?! to)")
 _OPENS_A_LIMIT = re.compile(r" {0,2}(?:\d|than\b|then\b|or equal|(?:the )?age\b|(?:the )?(?:upper|uln))")
 
@@ -66,11 +71,18 @@ class _Reader:
                 token = self._grade(start) or token
             elif token is None and word[-1].isdecimal():
                 token = self._figure(word, start)
+            elif word in _SIGNS and (sign := self._sign(word, start)):
+                token = sign
             if token is None:
                 token = Token("." if word in ".;\n" else "w", start, start + len(word), word)
             tokens.append(token)
             done = token.end
         return tokens
+
+    def _sign(self, word: str, start: int) -> Token | None:
+        if word != "~":
+            return Token("n", start, start + 1, "", Number(_SIGNS[word]))
+        return Token("t", start, start + 1) if self.tokens and self.tokens[-1].role in "nu" else None
 
     def _phrase(self, first: int, node: Node) -> Token | None:
         """The longest phrase that starts at a word and fits its place. Hyphens inside it count as spaces."""
@@ -90,6 +102,8 @@ class _Reader:
                     if entry.role == "n":
                         repeated = _REPEATED_IN_DIGITS.match(self.folded, end)
                         return self._number(entry.value, start, repeated.end() if repeated else end)
+                    if entry.role == "T":
+                        return Token("T", start, end, "", Number(entry.value))
                     if entry.role == "p":
                         end = self._late_unit(end)
                     return Token(entry.role, start, end, entry.value, None, entry.needs_unit)
@@ -116,7 +130,7 @@ class _Reader:
     def _grade(self, start: int) -> Token | None:
         """A Roman numeral, or the letter of a Child-Pugh class or of a substage: IIIA/B."""
         found = _GRADE_AT.match(self.folded, start)
-        if found is None:
+        if found is None or _ENUMERATOR.match(self.text, start):
             return None
         digits = found[0]
         if digits[0] in "abcd":
@@ -160,7 +174,11 @@ class _Reader:
             return Token("u", start, years_old.end(), "", number)
         if added := _ADDED.match(folded, end):
             rest, end = (int(added[1] or added[2]), NO_UNIT), added.end()
-        found = unit_at(folded, end)
+        if flag := _FLAG.match(self.text, end):
+            name = next((token.value for token in self.tokens[:-3:-1] if token.role == "V"), "")
+            if name in VARIABLES and VARIABLES[name].unit != "L":
+                return Token("n", start, flag.end(), "", Number(digits))
+        found = None if _NEXT_TEST.match(self.text, end) else unit_at(folded, end)
         if found is None:
             return Token("n", start, end, "", Number(digits, NO_UNIT, rest))
         unit, end = found
@@ -169,10 +187,18 @@ class _Reader:
         if unit.dimension == "time":
             if ago := _AGO.match(folded, end):
                 old = unit.size >= parse_unit("month").size and "later" not in ago[0]
-                return Token("y", start, ago.end(), "old" if old else "earlier")
+                return Token("y", start, ago.end(), "old" if old else "earlier", Number(digits, unit))
             if suffix := self._suffix(end):
+                if suffix.value == "gestational_age":
+                    self._read_before_as_less()
                 return Token("u", start, suffix.end, "", Number(digits, unit, rest, suffix.value, suffix[1:3]))
         return Token("n" if unit == NO_UNIT else "u", start, end, "", Number(digits, unit, rest))
+
+    def _read_before_as_less(self) -> None:
+        """Born "before" 37 weeks of gestation."""
+        last = self.tokens[-1] if self.tokens else None
+        if last and self.folded[last.start : last.end] in ("before", "prior to"):
+            self.tokens[-1] = last._replace(role="o", value="<")
 
     def _second_part(self, unit: Unit, end: int) -> tuple[tuple[int, Unit] | None, int]:
         if added := _ADDED.match(self.folded, end):

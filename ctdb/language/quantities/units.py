@@ -18,7 +18,8 @@ NO_UNIT = Unit("", 1)
 
 # x 10^9, x109, *10e9, x 10(9), 10*9
 _POWER = (
-    r"(?:[x*] ?10 ?(?:\\?\^|\*\*?|e|exp|-)? ?\(?|10 ?(?:\\?\^|\*|e)|10(?=[369] ?/))(?P<power>1[0-2]|[2-9])(?!\d)\)?"
+    r"(?:[x*] {0,2}10 ?(?:\\?\^|\*\*?|e\+?|exp|[-'~])? ?[({]?|10 ?(?:\\?\^|\*|e)|10(?=[369] ?/))"
+    r"(?P<power>1[0-2]|[2-9])(?!\d)[)}^]?"
 )
 _PER = r" ?(?:/|per\b) ?"
 _PADDING = re.compile(r"[ ^\\.-]")
@@ -52,12 +53,13 @@ def _any_of(spellings: list[str]) -> str:
 @cache
 def _part_pattern() -> re.Pattern[str]:
     # "in" is an inch only where no word follows it.
-    return re.compile(rf"(?!in [a-z(])(?:{_any_of(list(_parts()))})(?![a-z])")
+    return re.compile(rf"(?!in (?!tall)[\w(\[])(?:{_any_of(list(_parts()))})(?![a-z])")
 
 
 _OPENING = re.compile(rf" {{0,2}}-?(?:{_POWER} ?|completed )?")
 _DIVIDER = re.compile(_PER)
 _WORD = re.compile(r"[a-z]+")
+_SYMBOL = re.compile(r" ?[(\[]([a-z%][a-z\d/^ ]{0,14})[)\]]")  # milligrams per deciliter (mg/dL)
 _STRANGE = re.compile(r"[a-z]{1,12}/[a-z]{1,12}")
 
 
@@ -72,6 +74,8 @@ def unit_at(folded: str, start: int) -> tuple[Unit, int] | None:
         dimension, size, end = top.dimension.replace("count", ""), size * top.size, part.end()
     elif opening["power"]:
         end = start + len(opening[0].rstrip())
+    elif folded.startswith(("x 10", "x10"), end):
+        return UNKNOWN, folded.index("0", end) + 1
     elif strange := _STRANGE.match(folded, end):
         return None if strange[0] in ("and/or", "y/o") else (UNKNOWN, strange.end())
     elif not _DIVIDER.match(folded, end):
@@ -86,7 +90,12 @@ def unit_at(folded: str, start: int) -> tuple[Unit, int] | None:
             return (UNKNOWN, word.end()) if found or len(word[0]) > 3 else None
         else:
             break
-    return (Unit(dimension, size), end) if found else None
+    if not found:
+        return None
+    symbol = _SYMBOL.match(folded, end)
+    if symbol and parse_unit(symbol[1]).dimension == dimension:
+        end = symbol.end()
+    return Unit(dimension, size), end
 
 
 @lru_cache(maxsize=512)

@@ -91,6 +91,8 @@ def likely_unit(variable: str, number: float) -> Unit | None:
 def in_own_unit(variable: str, number: float, unit: Unit) -> float | None:
     """None when the unit does not fit, or when no patient could have the value, which means a slip in the unit."""
     known = rules(variable)
+    if not unit.dimension:
+        number, unit = number * unit.size, NO_UNIT  # 100K
     written = likely_unit(variable, number) if unit == NO_UNIT else unit
     if written is None or written.dimension not in known.factor_and_offset:
         return None
