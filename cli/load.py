@@ -18,7 +18,7 @@ def command(paths: tuple[Path, ...], workers: int | None) -> None:
     """
     from ctdb.store.loader import load
 
-    from .progress import load_progress
+    from ._progress import load_progress
 
     database = open_database()
     with load_progress() as progress:

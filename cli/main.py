@@ -8,7 +8,7 @@ import click
 from ctdb.errors import CtdbError
 from ctdb.reports.safe import printable
 
-from . import check, db, demo, evaluate, facts, load, match, show, sql
+from ._discovery import add_commands
 from .options import database_option
 
 
@@ -36,8 +36,7 @@ def ctdb() -> None:
     """
 
 
-for module in (check, db, demo, evaluate, facts, load, match, show, sql):
-    ctdb.add_command(module.command)
+add_commands(ctdb, "ctdb.cli")
 
 
 def main() -> None:

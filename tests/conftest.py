@@ -71,7 +71,7 @@ def server(_own_settings):
 
 @pytest.fixture(scope="session")
 def clone(server):
-    """`with clone(template) as ctdb`: a new database. "template0" has no schema, "empty" no trials, "demo" the demo's."""
+    """`with clone(template) as ctdb` makes a database from "template0", "empty" or "demo"."""
 
     def administer(statement):
         with psycopg.connect(server.url("postgres"), autocommit=True) as connection:

@@ -1,13 +1,23 @@
 """The internal schema: what serves only the search and the loader."""
 
-from pgvector.sqlalchemy import SPARSEVEC
+from pgvector.sqlalchemy import SPARSEVEC, VECTOR
 from sqlalchemy import DateTime, Index, Integer, LargeBinary, Sequence, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, NUMRANGE
 
 from ctdb.store.indexes import DIMENSIONS, INDEXES, MAX_DOCUMENT_ID
 from ctdb.store.tables import key, metadata, of_trial, optional, required
 
-__all__ = ["batches", "document_ids", "documents", "metadata", "postings", "stop_words", "vectors", "versions"]
+__all__ = [
+    "batches",
+    "document_ids",
+    "documents",
+    "embeddings",
+    "metadata",
+    "postings",
+    "stop_words",
+    "vectors",
+    "versions",
+]
 
 INTERNAL = "ctdb_internal"
 
@@ -36,6 +46,15 @@ vectors = Table(
     *(required(name, SPARSEVEC(DIMENSIONS), index.purpose) for name, index in INDEXES.items() if name != "main"),
     schema=INTERNAL,
     comment="A trial's further BM25 vectors.",
+)
+
+embeddings = Table(
+    "embeddings",
+    metadata,
+    key("nct_id", Text, "The trial.", of_trial()),
+    required("embedding", VECTOR(), "Of unit length. Its size is the model's, so `ctdb embed` makes the index."),
+    schema=INTERNAL,
+    comment="A trial as the dense run sees it.",
 )
 
 batches = Table(
@@ -71,8 +90,8 @@ stop_words = Table(
 versions = Table(
     "versions",
     metadata,
-    key("part", Text, "functions or vocabulary."),
-    required("digest", Text, "A hash of its files."),
+    key("part", Text, "What is versioned: the functions, the vocabulary, the embedding model."),
+    required("digest", Text, "A hash of its files, or its name."),
     schema=INTERNAL,
     comment="Which version of a shipped part the database holds.",
 )

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
-from pgvector.sqlalchemy import SPARSEVEC
+from pgvector.sqlalchemy import SPARSEVEC, VECTOR
 from sqlalchemy.dialects import postgresql
 
 revision = "0001"
@@ -205,8 +205,14 @@ def upgrade() -> None:
     )
     op.create_table(
         "versions",
-        sa.Column("part", sa.Text(), autoincrement=False, nullable=False, comment="functions or vocabulary."),
-        sa.Column("digest", sa.Text(), nullable=False, comment="A hash of its files."),
+        sa.Column(
+            "part",
+            sa.Text(),
+            autoincrement=False,
+            nullable=False,
+            comment="What is versioned: the functions, the vocabulary, the embedding model.",
+        ),
+        sa.Column("digest", sa.Text(), nullable=False, comment="A hash of its files, or its name."),
         sa.PrimaryKeyConstraint("part", name=op.f("versions_pkey")),
         schema="ctdb_internal",
         comment="Which version of a shipped part the database holds.",
@@ -416,6 +422,22 @@ def upgrade() -> None:
         comment="A trial as the default search sees it.",
     )
     op.create_index("documents_nct_id_idx", "documents", ["nct_id"], unique=True, schema="ctdb_internal")
+    op.create_table(
+        "embeddings",
+        sa.Column("nct_id", sa.Text(), autoincrement=False, nullable=False, comment="The trial."),
+        sa.Column(
+            "embedding",
+            VECTOR(),
+            nullable=False,
+            comment="Of unit length. Its size is the model's, so `ctdb embed` makes the index.",
+        ),
+        sa.ForeignKeyConstraint(
+            ["nct_id"], ["ctdb.trials.nct_id"], name=op.f("embeddings_nct_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("nct_id", name=op.f("embeddings_pkey")),
+        schema="ctdb_internal",
+        comment="A trial as the dense run sees it.",
+    )
     op.create_table(
         "vectors",
         sa.Column("nct_id", sa.Text(), autoincrement=False, nullable=False, comment="The trial."),

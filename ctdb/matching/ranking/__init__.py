@@ -1,0 +1,1 @@
+"""The default run: queries, features and the learned reranker."""

@@ -1,0 +1,1 @@
+"""Example queries for analysts."""

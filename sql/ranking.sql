@@ -1,0 +1,1 @@
+-- What the default run asks about its candidates.

@@ -1,0 +1,1 @@
+-- Flat views for dashboards.
