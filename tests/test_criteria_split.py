@@ -42,6 +42,8 @@ def outline(text):
         "Exclusion:",
         "Exlusion critera:",
         "Ineligibility",
+        "Reasons for exclusion",
+        "Conditions for Ineligibility (Exclusion)",
         "Exclusion criteria (any of the following):",
         "The main exclusion criteria include but are not limited to the following:",
         "Patients will be excluded if:",
@@ -91,6 +93,8 @@ def test_criteria_that_look_like_headings_or_markers(item, heading, sign):
     ("Exclusion:\n* Cancer\n\nNote: skin cancer is allowed\n\n* Gout", "-Cancer Note: skin cancer is allowed | -Gout"),
     ("Inclusion Criteria:\n* Asthma\nExclusion Criteria:\n* None", "Asthma"),
     ("* No sign of active infection Exclusion Criteria: gout\n* Lupus", "No sign of active infection | -gout | -Lupus"),
+    ("- Asthma\n\n  -  Adult", "Asthma | Adult"),
+    ("an allergy to any of the medicines that are given in the course of this trial\ngout\nlupus\nHIV", "an allergy to any of the medicines that are given in the course of this trial | gout | lupus | HIV"),
     ("No eligibility criteria", "No eligibility criteria"),
     (" \n - \n", ""),
 ])
@@ -162,6 +166,7 @@ def test_nci_blocks(text, expected):
     ("Arm A\n\nInclusion:\n* Gout\nExclusion:\n* HIV\n\nArm B\n\nInclusion:\n* Lupus", "[Arm A] Gout | -[Arm A] HIV | [Arm B] Lupus"),
     ("Melanoma:\n* Stage IV\n\nSarcoma:\n* Relapsed", "[Melanoma] Melanoma: <any> | >Stage IV | [Sarcoma] Sarcoma: <any> | >Relapsed"),
     ("Cases:\n* Gout\nHealthy Control:\n* Adult\nExclusion for healthy controls:\n* HIV", "[Cases] Gout | [Healthy Control] Adult | -[Healthy Control] HIV"),
+    ("1. Lymphoma:\n\n   Cohort 1:\n   1. Follicular\n\n      Cohort 2:\n   2. Burkitt\n2. Adult", "Lymphoma: <any> | >Cohort 1: <any> | >>Follicular | >Cohort 2: <any> | >>Burkitt | Adult"),
     ("Patient inclusion criteria:\n* Gout\nAngiographic exclusion criteria:\n* Clot", "Gout | -Clot"),
 ])
 def test_cohorts(text, expected):

@@ -71,6 +71,8 @@ def read(item: Item) -> Heading | None:
         return None
     kind: Kind | None = None if name["both"] else "exclusion" if name["exclusion"] else "inclusion"
     before = text[: name.start()]
+    if before and not name["noun"] and not item.marker.style and _is_title(text.lower()):
+        return Heading(kind)
     after, colon, _ = text[name.end() :].partition(":")
     lead = _WORD.findall(before.lower())
     if (_PROSE.intersection(lead) and not before.endswith((": ", "- ", ") "))) or ". " in before:
@@ -107,6 +109,12 @@ def _qualifier_and_rest(tail: str, may_run_on: bool) -> tuple[str, str] | None:
     if len(after) <= 100 and (colon or (_QUALIFIER.match(after) and said.isdisjoint(_PROSE))):
         return after, rest
     return ("", tail) if may_run_on and re.match(r" ?[-A-Z\d]", after) else None
+
+
+def _is_title(lower: str) -> bool:
+    """Such as `Reasons for exclusion` or `Conditions for ineligibility (exclusion)`."""
+    said = _WORD.findall(lower)
+    return _PLAIN.issuperset(said) and _PROSE.isdisjoint(said) and not _SOME.search(lower)
 
 
 def _is_short_form(item: Item, lead: list[str], after: str, colon: str) -> bool:

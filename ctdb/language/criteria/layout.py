@@ -15,7 +15,7 @@ _FULL_LINE = 68
 _ORDINAL = rf"\d{{1,2}}|[A-Za-z]|{'|'.join(ROMAN)}|{'|'.join(ROMAN).upper()}"
 _MARKER = re.compile(
     # "- Age", "-Age" and "• Age", but not "-2 SD"
-    rf"(?P<bullet>[-*+—](?: +|$|(?=[A-Za-z]))|[{BULLETS}] *|[o°.] +(?=[A-Z]))"
+    rf"(?P<bullet>[-*+—](?: +|$|(?=[A-Za-z]))|[{BULLETS}] *|(?:[o.] +|° *)(?=[A-Z]))"
     # "3.1.2 Age" and "3.1. Age", but not "1.5 ULN"
     r"|(?P<section>\d\d?(?:\.\d\d?){1,3})(?:[.)] +| +(?=[A-Z][a-z]{2}))"
     # "1. Age", "(a) Age" and "iv) Age", but not "E. coli"
@@ -33,7 +33,7 @@ def items(text: str) -> list[Item]:
     found: list[Item] = []
     latest: dict[str, int] = {}
     above = ""
-    for line in lines:
+    for line in _aligned(lines) if wrapped else lines:
         if body := line.lstrip():
             indent = len(line) - len(body)
             marked = _MARKER.match(body)
@@ -54,6 +54,13 @@ def _without_margin(text: str) -> str:
         rest = re.sub(r"(?m)^ {8}", "", rest) if not re.search(r"(?m)^ {0,7}\S", rest) else rest
         return f"{first}\n{rest}"
     return textwrap.dedent(text)
+
+
+def _aligned(lines: list[str]) -> list[str]:
+    """The registry's XML indents its bullets, but leaves a dash that it did not take for one at the margin."""
+    if not any(line.startswith("  -  ") for line in lines):
+        return lines
+    return [f"  {line}" if line.startswith("- ") and not line.endswith(":") else line for line in lines]
 
 
 def _is_full(line: str, below: str) -> bool:
@@ -81,7 +88,7 @@ def _continues(item: Item, above: str, body: str, indent: int, marked: bool, wra
         return False
     if hangs or _DANGLING.search(above[-8:]):
         return True
-    runs_on = not body[0].isupper() and not above.endswith((".", ";"))
+    runs_on = item.text[:1].isupper() and not body[0].isupper() and not above.endswith((".", ";"))
     return runs_on and len(above) <= _WIDEST_WRAPPED and _is_full(above, body) and not item.marker.style
 
 

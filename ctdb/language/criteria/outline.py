@@ -27,6 +27,8 @@ def outline(items: list[Item]) -> list[Item]:
             item.text += ":"
         if not item.cohort and not item.kind:
             item.cohort = cohorts.labelled(item.text, item.stands_over(below))[0]
+        if item.cohort and not item.marker.style and below.marker.style:
+            item.indent = min(item.indent, below.indent)
         previous = path[-1]
         is_remark = previous is not top and bool(_REMARK.match(lower.lstrip("(["))) and not _is_waiting(previous)
         if is_remark and not item.leads_in and not is_filler(lower):
@@ -88,7 +90,8 @@ def _close(path: list[Item], item: Item, lower: str) -> None:
             if item.cohort and item.indent <= above.indent + 1 and (not item.marker.style or above.marker.style):
                 del path[depth:]
                 return
-            floor = depth + 1
+            if depth == floor:
+                floor += 1
     while len(path) > floor and path[-1].indent > item.indent + 1:
         path.pop()
     for depth in range(len(path) - 1, floor - 1, -1):

@@ -60,6 +60,8 @@ def _cut_rest(rest: str, heading: Item, in_block: bool) -> list[Item]:
     items = [item for each in layout.items(rest) for item in _cut(replace(each, indent=-1), in_block)]
     for item in items:
         item.indent += heading.indent + 1
+    if items and not items[0].marker.style and not items[0].leads_in:
+        items[0].marker = heading.marker
     return items
 
 
