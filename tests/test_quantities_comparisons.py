@@ -120,6 +120,7 @@ SCALES = [
     ("Performance status 60-100%", "karnofsky [60,100]"),
     ("NYHA III or IV", "nyha [3,4]"),
     ("NYHA class III or class IV", "nyha [3,4]"),
+    ("NYHA class III of IV", "nyha [3,4]"),
     ("Class III/IV NYHA", "nyha [3,4]"),
     ("≥ NYHA class II", "nyha [2,]"),
     ("New York Heart Association grade IV heart failure", "nyha [4,4]"),
@@ -148,6 +149,8 @@ AGES = [
     ("Adults ≥ 18 years", "age [18,]"),
     ("Younger than 18 or older than 75", "age [,18) (75,]"),
     ("Aged 6 to 23 months", "age [0.5,2)"),
+    ("Aged ≥ 6 calendar months", "age [0.5,]"),
+    ("Aged ≥ 6 lunar months", "age ?"),
     ("age  18 years", "age ?"),
     ("Gestational age ≤ 32 weeks", "gestational_age [,33)"),
     ("Between 24+0 and 33+6 weeks of gestation", "gestational_age [24,34)"),
@@ -175,6 +178,11 @@ NOT_THE_VARIABLE = [
     "Stage III or IV pressure ulcer",
     "Stage 1: adults with a solid tumor",
     "T3-4 disease",
+    "A negative pregnancy test 7 or fewer days from entry",
+    "Pregnant less than 6 weeks before entry",
+    "CrCl ≤ 1.5 x ULN",
+    "Neutrophils ≥ grade 3",
+    "Aged 6 months to 18",
     "Pain score on a 0-10 scale",
 ]
 

@@ -1,7 +1,7 @@
 """Numbers in text: the limits of criteria and the values of notes, read by the same code.
 
-Text becomes tokens (tokens.py, names.py) and then limits (limits.py), which are tied to variables (links.py) and
-turned into intervals (values.py).
+Text becomes tokens (tokens.py, names.py) and then limits (limits.py), which are tied to variables (links.py,
+fitting.py) and turned into intervals (values.py).
 """
 
 from ctdb.language.quantities.comparisons import find_comparisons

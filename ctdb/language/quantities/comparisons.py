@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctdb.language.facts import Comparison, Interval, Sex, Span
+from ctdb.language.quantities.fitting import Link
 from ctdb.language.quantities.lexicon import may_name_a_variable
 from ctdb.language.quantities.limits import Limit
-from ctdb.language.quantities.links import Link, find_links
+from ctdb.language.quantities.links import find_links
 from ctdb.language.quantities.names import Passage, read_passage
 from ctdb.language.quantities.spelling import fold
 from ctdb.language.quantities.values import intervals, side_of, term_extent
@@ -56,13 +57,16 @@ def _comparisons(passage: Passage, link: Link, sex_leads: bool) -> list[Comparis
     span = _span(passage, first, last)
     if not link.limit.choices:
         return list(_within_normal(link.variable, link.name, span))
-    values = intervals(link.variable, link.limit) if _has_operator(passage, link) else None
+    values = intervals(link.variable, link.limit) if _is_certain(passage, link) else None
     return [Comparison(link.variable, values, link.name, span, side_of(link.limit.terms[-1]), sex)]
 
 
-def _has_operator(passage: Passage, link: Link) -> bool:
+def _is_certain(passage: Passage, link: Link) -> bool:
     """Signs such as ≥ are often lost on the way to the registry, so a lone number is equality only where it must be."""
     terms, known = link.limit.terms, rules(link.variable)
+    small_age = link.variable == "age" and len(terms[-1].number.digits) == 1
+    if small_age and passage.roles.startswith("nw", link.limit.last - 1):
+        return False  # the word after a small age may be its unit
     if all(term.operator for term in terms):
         # "ECOG of at least 2" is as often meant as "2 or better".
         return link.variable != "ecog" or "least" not in passage.text[slice(*_span(passage, *link.limit[:2]))].lower()
@@ -147,7 +151,7 @@ def _within_normal(variable: str, name: Span, limit: Span) -> Iterator[Compariso
 
 
 def _called_normal(passage: Passage) -> Iterator[Comparison]:
-    """ "Normal bilirubin and creatinine", or "bilirubin must be normal"."""
+    """Limits such as "normal bilirubin and creatinine" and "bilirubin must be normal"."""
     for found in _CALLED_NORMAL.finditer(passage.roles):
         if passage.roles[found.start() - 1 : found.start()] in ("!", "D") or passage.roles.startswith("!", found.end()):
             continue

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctdb.language.quantities.names import Passage
 from ctdb.language.quantities.tokens import Number
-from ctdb.language.quantities.units import NO_UNIT, UNKNOWN
+from ctdb.language.quantities.units import NO_UNIT, UNKNOWN, parse_unit
 
 
 class Term(NamedTuple):
@@ -39,7 +39,7 @@ class Limit(NamedTuple):
         return [term for choice in self.choices for term in choice]
 
 
-_NORMAL_TAIL = r"(?:-?e{0,2}[NMl]|m(?![mV])|\(l?[NM]\)){0,8}"
+_NORMAL_TAIL = r"(?:-?e{0,2}[NMl]|m(?![mV])|\(x?l?[NMW]\)){0,8}"
 _LIMIT_OF_NORMAL = rf"[el]{{0,4}}(?:N|Ml?N){_NORMAL_TAIL}"  # the institutional upper limit of normal (ULN)
 _NORMAL = rf"[el]{{0,4}}[NM]{_NORMAL_TAIL}"
 _MULTIPLE = (
@@ -134,6 +134,8 @@ def _share_units(terms: list[Term]) -> tuple[Term, ...]:
     model = next((term for term in reversed(terms) if term.normal or term.number.unit != NO_UNIT), None)
     if model is None or (model.normal and model.number is _ONE):
         return tuple(terms)
+    if model is not terms[-1] and model.number.unit == parse_unit("months"):
+        model = model._replace(number=model.number._replace(unit=UNKNOWN))  # 6 months to 18
     return tuple(
         term
         if term.normal or term.number.unit != NO_UNIT
@@ -145,6 +147,8 @@ def _share_units(terms: list[Term]) -> tuple[Term, ...]:
 def _join(passage: Passage, left: Limit, right: Limit) -> Limit | None:
     """One limit from "0, 1 or 2", from "≥ 18 and ≤ 65", or from "< 18 or > 75"."""
     between = passage.roles[left.last : right.first]
+    if between == "e" and left.choices and left.terms[-1].number.digits.islower():
+        between = "|"  # class III of IV, a common slip
     if not (left.choices and right.choices and _JOINER.fullmatch(between)) or len(left.choices) > _MOST_CHOICES:
         return None
     if right.name is not None and (left.name is None or _named(passage, left) != _named(passage, right)):

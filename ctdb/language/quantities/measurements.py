@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctdb.language.facts import Interval, Measurement
+from ctdb.language.quantities.fitting import Link
 from ctdb.language.quantities.limits import Limit
-from ctdb.language.quantities.links import Link, find_links
+from ctdb.language.quantities.links import find_links
 from ctdb.language.quantities.names import Passage, read_passage
 from ctdb.language.quantities.timing import Time, when
 from ctdb.language.quantities.units import NO_UNIT

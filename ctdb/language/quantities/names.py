@@ -100,7 +100,7 @@ def _extend(text: str, words: list[Token], name: Token, index: int) -> tuple[Tok
                 continue
             if not _explains(text, following[1:-1]):
                 break
-        elif role in "/-|" and index + 1 < len(words) and words[index + 1].value == name.value:
+        elif role in "/-|," and index + 1 < len(words) and words[index + 1].value == name.value:
             following.append(words[index + 1])
         elif role not in "mV" and not (role == "k" and is_scale(name)):
             break

@@ -4,7 +4,7 @@ import operator
 import re
 from typing import NamedTuple
 
-from ctdb.language.quantities.links import Link
+from ctdb.language.quantities.fitting import Link
 from ctdb.language.quantities.names import Passage
 from ctdb.language.quantities.tokens import Number
 from ctdb.language.quantities.values import readings

@@ -56,7 +56,7 @@ def _part_pattern() -> re.Pattern[str]:
     return re.compile(rf"(?!in (?!tall)[\w(\[])(?:{_any_of(list(_parts()))})(?![a-z])")
 
 
-_OPENING = re.compile(rf" {{0,2}}-?(?:{_POWER} ?|completed )?")
+_OPENING = re.compile(rf" {{0,2}}-?(?:{_POWER} ?|(?:completed|calendar|full) )?")
 _DIVIDER = re.compile(_PER)
 _WORD = re.compile(r"[a-z]+")
 _SYMBOL = re.compile(r" ?[(\[]([a-z%][a-z\d/^ ]{0,14})[)\]]")  # milligrams per deciliter (mg/dL)
@@ -93,7 +93,7 @@ def unit_at(folded: str, start: int) -> tuple[Unit, int] | None:
     if not found:
         return None
     symbol = _SYMBOL.match(folded, end)
-    if symbol and parse_unit(symbol[1]).dimension == dimension:
+    if symbol and parse_unit(symbol[1]).dimension in (dimension, dimension[1:] or dimension):
         end = symbol.end()
     return Unit(dimension, size), end
 
