@@ -43,7 +43,7 @@ COMMENT ON FUNCTION ctdb_internal.admits IS 'False only when the registry''s age
 
 CREATE OR REPLACE FUNCTION ctdb_internal.retrieve(
     terms integer[], weights real[], top integer, statuses text[] DEFAULT NULL, age numrange DEFAULT NULL,
-    patient_sex text DEFAULT NULL, exact boolean DEFAULT false
+    patient_sex text DEFAULT NULL, exact boolean DEFAULT false, filters jsonb DEFAULT NULL
 ) RETURNS TABLE (nct_id text, score double precision)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
@@ -82,6 +82,7 @@ BEGIN
                 WHERE id = candidate.id
                     AND ctdb_internal.has_status(overall_status, statuses)
                     AND ctdb_internal.admits(age_range, sex, age, patient_sex)
+                    AND (filters IS NULL OR EXISTS (SELECT FROM ctdb_internal.filtered(filters) WHERE nct_id = documents.nct_id))
                 OFFSET 0
             ) AS document
             LIMIT pool
@@ -99,6 +100,7 @@ BEGIN
             FROM ctdb_internal.documents
             WHERE ctdb_internal.has_status(overall_status, statuses)
                 AND ctdb_internal.admits(age_range, sex, age, patient_sex)
+                AND (filters IS NULL OR nct_id IN (SELECT * FROM ctdb_internal.filtered(filters)))
             ORDER BY score DESC, nct_id COLLATE "C" LIMIT top
         ) AS best
         WHERE score > 0;

@@ -10,7 +10,8 @@ from ctdb.store.numbers import range_literal
 
 _RETRIEVE = text("""
     SELECT found.* FROM ctdb_internal.query_terms(:words),
-        ctdb_internal.retrieve(terms, weights, :top, :statuses, CAST(:age AS numrange), :sex) AS found
+        ctdb_internal.retrieve(terms, weights, :top, :statuses, CAST(:age AS numrange), :sex,
+            filters => CAST(:filters AS jsonb)) AS found
 """)
 
 
@@ -21,7 +22,13 @@ def retrieve(connection: Connection, patient: Patient, options: Options) -> list
             words[each.mention.start : each.mention.end] = " " * len(each.mention.text)
     age = patient.age_years and range_literal(patient.age_years)
     person = {"age": None, "sex": None} if options.any_age_and_sex else {"age": age, "sex": patient.sex}
-    query = {"words": "".join(words), "top": options.top, "statuses": options.status_list, **person}
+    query = {
+        "words": "".join(words),
+        "top": options.top,
+        "statuses": options.status_list,
+        "filters": options.filters,
+        **person,
+    }
     return [Hit(*row) for row in connection.execute(_RETRIEVE, query)]
 
 

@@ -1,5 +1,6 @@
 """What a match can be asked for."""
 
+import json
 from dataclasses import dataclass
 
 from ctdb.errors import CtdbError
@@ -26,6 +27,12 @@ class Options:
     any_age_and_sex: bool = False
     hide_excluded: bool = False
     exclusion_depth: int = EXCLUSION_DEPTH
+    nct_ids: tuple[str, ...] = ()
+
+    @property
+    def filters(self) -> str | None:
+        """The JSON that ctdb_internal.filtered takes."""
+        return json.dumps({"nct_ids": self.nct_ids}) if self.nct_ids else None
 
     @property
     def status_list(self) -> list[str] | None:

@@ -5,7 +5,10 @@ from functools import cache
 from importlib.resources import files
 
 # In the order of their dependencies. An upgrade replaces what they define whenever one has changed.
-DEFINITIONS = ("terms", "search", "ittc", "concepts", "verdicts", "patients", "ranking", "dense", "analysts", "views")
+DEFINITIONS = (
+    *("terms", "places", "filters", "search", "ittc", "concepts", "verdicts", "patients", "questions"),
+    *("dense", "ranking", "analysts", "views"),
+)
 
 
 @cache

@@ -412,7 +412,7 @@ def upgrade() -> None:
         sa.Column("content_hash", sa.LargeBinary(), nullable=False, comment="Tells whether a record has changed."),
         sa.Column("reader_version", sa.Text(), nullable=False, comment="The rules that read it."),
         sa.Column(
-            "main", SPARSEVEC(dim=1000000000), nullable=False, comment="BM25 term saturation over the weighted fields."
+            "main", SPARSEVEC(1000000000), nullable=False, comment="BM25 term saturation over the weighted fields."
         ),
         sa.ForeignKeyConstraint(
             ["nct_id"], ["ctdb.trials.nct_id"], name=op.f("documents_nct_id_fkey"), ondelete="CASCADE"
@@ -441,19 +441,17 @@ def upgrade() -> None:
     op.create_table(
         "vectors",
         sa.Column("nct_id", sa.Text(), autoincrement=False, nullable=False, comment="The trial."),
-        sa.Column(
-            "entities", SPARSEVEC(dim=1000000000), nullable=False, comment="ittc1: the entities of all criteria."
-        ),
+        sa.Column("entities", SPARSEVEC(1000000000), nullable=False, comment="ittc1: the entities of all criteria."),
         sa.Column(
             "combined",
-            SPARSEVEC(dim=1000000000),
+            SPARSEVEC(1000000000),
             nullable=False,
             comment="ittc2: title, inclusion text, entities and metadata.",
         ),
         sa.Column(
-            "inclusion", SPARSEVEC(dim=1000000000), nullable=False, comment="ittc3 to ittc5: title and inclusion text."
+            "inclusion", SPARSEVEC(1000000000), nullable=False, comment="ittc3 to ittc5: title and inclusion text."
         ),
-        sa.Column("exclusion", SPARSEVEC(dim=1000000000), nullable=False, comment="ittc3 to ittc5: exclusion text."),
+        sa.Column("exclusion", SPARSEVEC(1000000000), nullable=False, comment="ittc3 to ittc5: exclusion text."),
         sa.ForeignKeyConstraint(
             ["nct_id"], ["ctdb.trials.nct_id"], name=op.f("vectors_nct_id_fkey"), ondelete="CASCADE"
         ),
