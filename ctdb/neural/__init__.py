@@ -1,1 +1,1 @@
-"""Everything that imports torch. It needs the `neural` extra."""
+"""The learned parts. Only the modules in `networks` import torch, and they say what to install when it is missing."""

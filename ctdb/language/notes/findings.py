@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ctdb.language.context import Cue, context_of, read_context
+from ctdb.language.context import Cue, context_of
 from ctdb.language.context.sentences import sentences
+from ctdb.language.extraction import find_mentions, read_context
 from ctdb.language.facts import Finding, Mention, Span
 from ctdb.language.notes.demographics import Demographics
 from ctdb.language.notes.naive import treatment_naive
@@ -16,7 +17,6 @@ from ctdb.language.notes.senses import reconsidered
 from ctdb.language.notes.times import find_times
 from ctdb.language.notes.timing import TREATMENTS, Clock, Timing
 from ctdb.language.qualifiers import Qualifier, find_qualifiers
-from ctdb.language.vocabulary import find_mentions
 
 _SECTION_SAYS = {
     "family history": "family",

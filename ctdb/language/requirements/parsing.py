@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ctdb.language.context import context_of, read_context
+from ctdb.language.context import context_of
+from ctdb.language.extraction import find_mentions, read_context
 from ctdb.language.facts import Comparison, Context, Criterion, Mention
 from ctdb.language.quantities import find_comparisons
 from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, all_of, any_of
@@ -13,7 +14,6 @@ from ctdb.language.requirements.statements import criterion_formula, lead_in_fra
 from ctdb.language.requirements.tiers import with_tiers
 from ctdb.language.requirements.tokens import Token, Tokens, has, nested, tokenize
 from ctdb.language.traits import CANCER, is_a
-from ctdb.language.vocabulary import find_mentions
 
 # Past this a criterion is a page of prose. Its mentions and limits are kept, but it is not judged.
 _MOST_TOKENS = 250
