@@ -6,7 +6,7 @@ from alembic.util import CommandError
 from ctdb.errors import CtdbError
 from ctdb.store.connection import Database, explained
 from ctdb.store.schema import MIGRATION_OPTIONS, install_functions, prepare
-from ctdb.store.search_tables import metadata
+from ctdb.store.sync_tables import metadata
 
 
 def migrate(database: Database) -> None:

@@ -1,12 +1,23 @@
 """What a database is, and how much it holds."""
 
-from sqlalchemy import func, select, text
+from datetime import date
+
+from sqlalchemy import Connection, func, select, text
 
 from ctdb.store import sql_files
 from ctdb.store.connection import Database, driver, explained
 from ctdb.store.schema import REVISION, installed
 from ctdb.store.search_tables import batches
+from ctdb.store.sync_tables import sync_marks
 from ctdb.store.tables import trials
+
+
+def data_date(connection: Connection) -> date | None:
+    """The registry release that every sync has reached or, with no sync, the day of the newest record."""
+    synced = select(func.min(sync_marks.c.complete_through)).scalar_subquery()
+    newest = select(func.max(trials.c.last_update_posted_date)).scalar_subquery()
+    found: date | None = connection.scalar(select(func.coalesce(synced, newest)))
+    return found
 
 
 def describe(database: Database) -> dict[str, str]:

@@ -5,7 +5,8 @@ from sqlalchemy.schema import AddConstraint, CreateIndex, DropConstraint, DropIn
 
 from ctdb.store import sql_files
 from ctdb.store.connection import driver
-from ctdb.store.search_tables import batches, documents, metadata
+from ctdb.store.search_tables import batches, documents
+from ctdb.store.sync_tables import metadata
 
 _MOST_BATCHES = 8
 _MOST_STALE_SHARE = 0.1

@@ -102,6 +102,9 @@ def upgrade() -> None:
         comment="A trial.",
     )
     op.create_index(
+        "trials_last_update_posted_date_idx", "trials", ["last_update_posted_date"], unique=False, schema="ctdb"
+    )
+    op.create_index(
         "trials_words_idx",
         "trials",
         [sa.literal_column("ctdb.words(brief_title)")],
@@ -202,6 +205,38 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("word", name=op.f("stop_words_pkey")),
         schema="ctdb_internal",
         comment="A word that is not searched for.",
+    )
+    op.create_table(
+        "sync_marks",
+        sa.Column(
+            "selection",
+            sa.Text(),
+            autoincrement=False,
+            nullable=False,
+            comment="The registry's query string for the trials followed, or `stored` for those held here.",
+        ),
+        sa.Column(
+            "complete_through",
+            sa.Date(),
+            nullable=True,
+            comment="Every change up to this release of the registry is stored.",
+        ),
+        sa.Column(
+            "pending_release", sa.Text(), nullable=True, comment="The release that an unfinished pass was reading."
+        ),
+        sa.Column(
+            "page_token", sa.Text(), nullable=True, comment="The first page of that pass that is not wholly stored."
+        ),
+        sa.PrimaryKeyConstraint("selection", name=op.f("sync_marks_pkey")),
+        schema="ctdb_internal",
+        comment="How far the sync of one selection has come.",
+    )
+    op.create_table(
+        "sync_retries",
+        sa.Column("study", sa.Text(), autoincrement=False, nullable=False, comment="Its NCT number."),
+        sa.PrimaryKeyConstraint("study", name=op.f("sync_retries_pkey")),
+        schema="ctdb_internal",
+        comment="A study that a sync rejected, and that every later sync asks for again.",
     )
     op.create_table(
         "versions",
