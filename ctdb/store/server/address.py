@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-from ctdb.store.server.configuration import PORT
+from ctdb.store.server.configuration import PORT, SUPERUSER
 
-SUPERUSER = "ctdb"
-SOCKET_NAME = f".s.PGSQL.{PORT}"
+_SOCKET_PREFIX = ".s.PGSQL."
+SOCKET_NAME = f"{_SOCKET_PREFIX}{PORT}"
 # The limit of macOS; that of Linux is four bytes more.
 _LONGEST_SOCKET_PATH = 103
 
@@ -50,6 +50,14 @@ def connect(data: Path) -> socket.socket | None:
         connection.close()
         return None
     return connection
+
+
+def clear_sockets(data: Path, tcp_port: int | None) -> None:
+    """Remove a dead server's sockets. PostgreSQL names the next after its port, so a link keeps every URL valid."""
+    for stale in data.glob(f"{_SOCKET_PREFIX}*"):
+        stale.unlink()
+    if tcp_port not in (None, PORT):
+        (data / SOCKET_NAME).symlink_to(f"{_SOCKET_PREFIX}{tcp_port}")
 
 
 def remove_short_link(data: Path) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ctdb.errors import CtdbError
 from ctdb.store.server.account import Account
-from ctdb.store.server.address import SOCKET_NAME, SUPERUSER
+from ctdb.store.server.address import clear_sockets
 from ctdb.store.server.binaries import MAJOR_VERSION, server_programs
-from ctdb.store.server.configuration import write_configuration
+from ctdb.store.server.configuration import SUPERUSER, write_configuration
 from ctdb.store.server.postmaster import PID_FILE, POLL_SECONDS, is_ready
 
 # The built-in provider knows Unicode letters and case on every machine, whatever locales it has.
@@ -44,7 +44,7 @@ def create(data: Path, password_file: Path, account: Account, lock: int, log: Pa
     draft.rename(data)
 
 
-def launch(data: Path, account: Account, lock: int, log: Path) -> None:
+def launch(data: Path, account: Account, lock: int, log: Path, tcp_port: int | None) -> None:
     """Start the server and wait, however long its crash recovery takes, until it accepts clients."""
     version = (data / "PG_VERSION").read_text(encoding="ascii").strip()
     if version != MAJOR_VERSION:
@@ -53,13 +53,13 @@ def launch(data: Path, account: Account, lock: int, log: Path) -> None:
             "move that folder away and load the trials again."
         )
     # Holding the lock proves these stale. PostgreSQL would believe them if another process had the id by now.
-    for name in (PID_FILE, f"{SOCKET_NAME}.lock"):
-        (data / name).unlink(missing_ok=True)
+    (data / PID_FILE).unlink(missing_ok=True)
+    clear_sockets(data, tcp_port)
     if not account.is_caller and data.stat().st_uid != account.user:
         # A home that root copied or restored. The folder itself goes last, as the mark that all is done.
         for path in (*data.rglob("*"), data):
             account.give(path)
-    write_configuration(data, account)
+    write_configuration(data, account, tcp_port)
     # The shell exits at once, so the server is no child of ours and leaves us no zombie.
     command = ("/bin/sh", "-c", '"$0" &', server_programs(account) / "postgres")
     with account.spawn(command, data, lock) as shell, log.open("wb", buffering=0) as file:

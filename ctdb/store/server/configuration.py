@@ -4,20 +4,23 @@ import os
 from pathlib import Path
 
 from ctdb.store.server.account import Account
+from ctdb.store.server.tcp import LOOPBACK
 
 PORT = 5432
+SUPERUSER = "ctdb"
 _MEGABYTE = 2**20
 _HEADER = "# ctdb rewrites this file at each start. Change settings with ALTER SYSTEM.\n"
-_CLIENT_AUTHENTICATION = "local all all scram-sha-256\n"
+_SOCKET_LOGINS = "local all all scram-sha-256\n"
+_TCP_LOGINS = f"host all {SUPERUSER} all reject\nhost ctdb all {LOOPBACK}/32 scram-sha-256\n"
 
 
-def _settings(memory_mb: int) -> dict[str, str]:
+def _settings(memory_mb: int, tcp_port: int | None) -> dict[str, str]:
     def share(divisor: int, at_most_mb: int) -> str:
         return f"{max(4, min(memory_mb // divisor, at_most_mb))}MB"
 
     return {
-        "listen_addresses": "",
-        "port": str(PORT),
+        "listen_addresses": LOOPBACK if tcp_port else "",
+        "port": str(tcp_port or PORT),
         # Relative to the data folder, so that neither the length nor the characters of its path matter.
         "unix_socket_directories": ".",
         "unix_socket_permissions": "0700",
@@ -44,10 +47,11 @@ def _settings(memory_mb: int) -> dict[str, str]:
     }
 
 
-def write_configuration(data: Path, account: Account) -> None:
+def write_configuration(data: Path, account: Account, tcp_port: int | None) -> None:
     memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEGABYTE
-    lines = "".join(f"{name} = '{value}'\n" for name, value in _settings(memory_mb).items())
-    for path, text in ((data / "postgresql.conf", lines), (data / "pg_hba.conf", _CLIENT_AUTHENTICATION)):
+    lines = "".join(f"{name} = '{value}'\n" for name, value in _settings(memory_mb, tcp_port).items())
+    logins = _SOCKET_LOGINS + (_TCP_LOGINS if tcp_port else "")
+    for path, text in ((data / "postgresql.conf", lines), (data / "pg_hba.conf", logins)):
         # The folder may be another account's, so never write through a link left in it.
         path.unlink(missing_ok=True)
         with path.open("x", encoding="ascii") as file:

@@ -1,5 +1,6 @@
 """Starting, stopping and addressing the embedded server."""
 
+import logging
 import os
 import sys
 import time
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctdb.errors import CtdbError
-from ctdb.store.server import address, binaries, cluster, postmaster
+from ctdb.store.server import address, binaries, cluster, postmaster, tcp
 from ctdb.store.server.account import server_account
 
 # How long to wait for a lock whose holder does not listen: an initdb, or what is left of a killed server.
@@ -21,6 +22,7 @@ class EmbeddedServer:
     def __init__(self, home: Path) -> None:
         self._folder = home.resolve() / "postgres"
         self._password_file = self._folder / "pgpass"
+        self._port_file = self._folder / "port"
         self.data_path = self._folder / "data"
         self.log_path = self._folder / "server.log"
 
@@ -51,6 +53,22 @@ class EmbeddedServer:
         with self._explained("reach"):
             return postmaster.is_listening(self.data_path)
 
+    def tcp_port(self) -> int | None:
+        with self._explained("reach"):
+            return postmaster.tcp_port(self.data_path)
+
+    def open_port(self, wanted: int | None = None) -> int:
+        """Listen on loopback from now on: on the port wanted, or else the present one, or else a free one."""
+        port = self.tcp_port()
+        if port is None or wanted not in (None, port):
+            saved = tcp.saved_port(self._port_file)
+            port = tcp.free_port(wanted or (saved if saved and tcp.is_free(saved) else None))
+        self._listen_on(port)
+        return port
+
+    def close_port(self) -> None:
+        self._listen_on(None)
+
     def url(self, database: str) -> str:
         """A libpq URI for psycopg and psql. It holds no secret."""
         with self._explained("reach"):
@@ -77,6 +95,29 @@ class EmbeddedServer:
         """The psql that matches the server; pg_dump and pg_restore lie beside it."""
         return binaries.installed_programs() / "psql"
 
+    def _listen_on(self, port: int | None) -> None:
+        needs_restart = self.tcp_port() != port
+        if needs_restart and self._is_busy():
+            raise CtdbError("The server must restart to change its port, but a load or query is running. Try later.")
+        with self._explained("restart"):
+            tcp.save_port(self._port_file, port)
+        if needs_restart:
+            self.stop()
+            self.start()
+        if self.tcp_port() != port:
+            raise CtdbError("The server kept its port. Undo any ALTER SYSTEM of listen_addresses or port.")
+
+    def _is_busy(self) -> bool:
+        import psycopg
+
+        # Between its batches a load is idle, but holds its lock.
+        working = """
+            SELECT FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+                AND (xact_start IS NOT NULL OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))
+        """
+        with psycopg.connect(self.url("postgres")) as connection:
+            return connection.execute(working).rowcount > 0
+
     def _check_folder(self) -> None:
         """Refuse a folder that is not as ctdb made it, rather than change what may be someone's own cluster."""
         if self.data_path.exists() and not self._password_file.exists():
@@ -100,8 +141,18 @@ class EmbeddedServer:
                 return False
             if not self.data_path.exists():
                 cluster.create(self.data_path, self._password_file, account, lock.fileno(), self.log_path)
-            cluster.launch(self.data_path, account, lock.fileno(), self.log_path)
+            cluster.launch(self.data_path, account, lock.fileno(), self.log_path, self._usable_port())
         return True
+
+    def _usable_port(self) -> int | None:
+        """A port that another program took meanwhile must not keep ctdb itself from its data."""
+        port = tcp.saved_port(self._port_file)
+        if port is None or tcp.is_free(port):
+            return port
+        logging.getLogger("ctdb").warning(
+            "Port %d is in use, so BI tools cannot connect. Run `ctdb db reader` to open another.", port
+        )
+        return None
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

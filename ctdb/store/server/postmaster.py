@@ -7,11 +7,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ctdb.store.server.address import SUPERUSER, connect
+from ctdb.store.server.address import connect
+from ctdb.store.server.configuration import SUPERUSER
 
 PID_FILE = "postmaster.pid"
 POLL_SECONDS = 0.01
-_STATUS_LINE = 7
+_PORT_LINE, _ADDRESS_LINE, _STATUS_LINE = 3, 5, 7
 _PROTOCOL_3 = 3 << 16
 _LOGIN = f"user\0{SUPERUSER}\0\0".encode()
 _GREETING = struct.pack("!II", 8 + len(_LOGIN), _PROTOCOL_3) + _LOGIN
@@ -37,6 +38,12 @@ def is_ready(data: Path) -> bool:
         reply = connection.recv(1024)
         return bool(reply) and _CANNOT_CONNECT_NOW not in reply
     return False
+
+
+def tcp_port(data: Path) -> int | None:
+    """The port on which the running server listens, if on any."""
+    port = _pid_file_line(data, _PORT_LINE)
+    return int(port) if port and _pid_file_line(data, _ADDRESS_LINE) and is_listening(data) else None
 
 
 def shut_down(data: Path) -> bool:
