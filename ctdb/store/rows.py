@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from ctdb.language.facts import Interval, Mention
+from ctdb.language.places import locate
 from ctdb.language.quantities import VARIABLES
 from ctdb.language.reading import Reading
 from ctdb.language.requirements.results import Entity, Range
 from ctdb.store.numbers import number_literal, range_literal
-from ctdb.trial import Contact, Trial
+from ctdb.trial import Contact, Site, Trial
 
 Row = tuple[object, ...]
 
@@ -25,7 +26,7 @@ def rows_of(reading: Reading, document_id: int) -> dict[str, list[Row]]:
         "keywords": [*((name, False) for name in trial.keywords), *((name, True) for name in trial.mesh_terms)],
         "interventions": [(each.name, each.intervention_type) for each in trial.interventions],
         "sites": [
-            (s.name, s.city, s.state, s.zip, s.country, s.status, s.latitude, s.longitude, *_contact(s.contact))
+            (s.name, s.city, s.state, s.zip, s.country, s.status, *_coordinates(s), *_contact(s.contact))
             for s in trial.sites
         ],
     }
@@ -46,6 +47,12 @@ def _trial(trial: Trial) -> Row:
         range_literal(trial.age_years),
         *_contact(trial.contact),
     )
+
+
+def _coordinates(site: Site) -> Row:
+    if site.latitude is not None and site.longitude is not None:
+        return site.latitude, site.longitude
+    return locate(site.city, site.state, site.country) or (None, None)
 
 
 def _contact(contact: Contact | None) -> Row:
