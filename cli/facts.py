@@ -10,6 +10,7 @@ from . import options as shared
 @click.command("facts")
 @click.argument("notes", metavar="[NOTE]...", nargs=-1)
 @shared.text_option
+@shared.correction_options
 @shared.format_option("table", "json")
 @shared.database_option
 def command(notes: tuple[str, ...], text: str | None, format: str) -> None:

@@ -7,7 +7,7 @@ from ctdb.language.facts import Finding, Interval, Measurement, Sex, Span
 
 @dataclass(frozen=True, slots=True)
 class Patient:
-    """Offsets in the facts point into `note`."""
+    """Offsets in the facts point into `note`. `warnings` say what could not be used, and never quote the note."""
 
     id: str
     note: str
@@ -17,6 +17,7 @@ class Patient:
     measurements: tuple[Measurement, ...] = ()
     age_evidence: str | None = None
     sex_evidence: str | None = None
+    warnings: tuple[str, ...] = ()
 
     def words(self, span: Span) -> str:
         """A part of the note, on one line."""

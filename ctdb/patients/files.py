@@ -8,12 +8,10 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-from ctdb.errors import CtdbError
-from ctdb.language.notes import read_note
 from ctdb.patient import Patient
 from ctdb.patients.beir import read_queries
 from ctdb.patients.plain import read_plain
-from ctdb.patients.records import NOT_UTF8, Note, Unreadable
+from ctdb.patients.records import NOT_UTF8, Record, Unreadable, to_patient
 from ctdb.patients.trec import read_topics
 
 _SAVE_AS_TEXT = "save the note as plain text"
@@ -33,15 +31,16 @@ _JSON_LINE = re.compile(rb'\{\s*"')
 
 def read_patients(sources: Sequence[str]) -> Iterator[Patient | Unreadable]:
     """A source is a file, a folder or "-" for standard input. What cannot be read is yielded, and the rest goes on."""
+    return map(to_patient, read_records(sources))
+
+
+def read_records(sources: Sequence[str]) -> Iterator[Record | Unreadable]:
+    """The cheap half of `read_patients`, which reads no language. `to_patient` is the other."""
     for source in sources:
-        for record in _read_source(source):
-            try:
-                yield read_note(record.id, record.text) if isinstance(record, Note) else record
-            except CtdbError as error:
-                yield Unreadable(record.origin, str(error))
+        yield from _read_source(source)
 
 
-def _read_source(source: str) -> Iterator[Note | Unreadable]:
+def _read_source(source: str) -> Iterator[Record | Unreadable]:
     if source == "-":
         stdin: Any = sys.stdin.buffer
         reader = BufferedReader(stdin)
@@ -53,7 +52,7 @@ def _read_source(source: str) -> Iterator[Note | Unreadable]:
         yield from _read_path(Path(source), None)
 
 
-def _read_path(path: Path, folder: Path | None) -> Iterator[Note | Unreadable]:
+def _read_path(path: Path, folder: Path | None) -> Iterator[Record | Unreadable]:
     """A note's id is its path below the folder that was given, so that two files of one name stay apart."""
     try:
         if path.is_dir():
@@ -67,7 +66,7 @@ def _read_path(path: Path, folder: Path | None) -> Iterator[Note | Unreadable]:
         yield Unreadable("argument" if is_text else str(path), (error.strerror or "cannot be read").lower())
 
 
-def _read_folder(path: Path, folder: Path | None) -> Iterator[Note | Unreadable]:
+def _read_folder(path: Path, folder: Path | None) -> Iterator[Record | Unreadable]:
     if folder and path.is_symlink():
         yield Unreadable(str(path), "a link to a folder is not followed; name it as a source")
         return
@@ -78,7 +77,7 @@ def _read_folder(path: Path, folder: Path | None) -> Iterator[Note | Unreadable]
         yield from _read_path(child, folder or path)
 
 
-def _split(file: BufferedReader, origin: str, id: str) -> Iterator[Note | Unreadable]:
+def _split(file: BufferedReader, origin: str, id: str) -> Iterator[Record | Unreadable]:
     """Formats are told by their first bytes, as standard input has no name."""
     head = file.peek()
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()

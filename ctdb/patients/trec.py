@@ -5,12 +5,12 @@ from typing import BinaryIO
 
 from lxml import etree
 
-from ctdb.patients.records import Note, Unreadable
+from ctdb.patients.records import Record, Unreadable
 
 _UNCONFIRMED = ("no", "never", "none", "not yet")
 
 
-def read_topics(file: BinaryIO, origin: str) -> Iterator[Note | Unreadable]:
+def read_topics(file: BinaryIO, origin: str) -> Iterator[Record | Unreadable]:
     count = 0
     try:
         topics = etree.iterparse(file, tag="{*}topic", resolve_entities=False, no_network=True, remove_comments=True)
@@ -25,7 +25,7 @@ def read_topics(file: BinaryIO, origin: str) -> Iterator[Note | Unreadable]:
             yield Unreadable(origin, "the XML has no <topic>, so it is not a TREC topic file")
 
 
-def _topic(topic: etree._Element, origin: str) -> Note | Unreadable:
+def _topic(topic: etree._Element, origin: str) -> Record | Unreadable:
     number = topic.get("number", "").strip()
     if not number:
         return Unreadable(f"{origin}, line {topic.sourceline}", "the topic has no number")
@@ -33,7 +33,7 @@ def _topic(topic: etree._Element, origin: str) -> Note | Unreadable:
     if any(True for _ in topic.iter(etree.Entity)):
         return Unreadable(place, "the topic uses an XML entity, which is never resolved; write its text out")
     is_form = topic.get("template") is not None or topic.find("{*}field") is not None
-    return Note(number, _questionnaire(topic) if is_form else _text(topic), place)
+    return Record(number, place, _questionnaire(topic) if is_form else _text(topic))
 
 
 def _text(element: etree._Element) -> str:
