@@ -49,13 +49,14 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         SELECT *, ARRAY(SELECT * FROM ctdb.ancestors(concept_id)) AS lineage
         FROM jsonb_to_recordset(patient -> 'findings') AS finding (
             concept_id text, state text, subject text, ongoing boolean, ended boolean, ever boolean, days_ago numrange,
-            qualifiers text[], evidence text
+            qualifiers text[], is_symptom boolean, evidence text
         )
     ), bearing AS MATERIALIZED (
         -- Having a thing is having every kind above it; lacking it is lacking every kind below.
-        SELECT reached, findings.* FROM findings, unnest(lineage) AS reached WHERE state <> 'absent'
+        SELECT reached, findings.* FROM findings, unnest(lineage) AS reached WHERE state IN ('present', 'possible')
         UNION ALL
-        SELECT below.concept_id, findings.* FROM findings, ctdb.descendants(concept_id) AS below WHERE state = 'absent'
+        SELECT below.concept_id, findings.* FROM findings, ctdb.descendants(concept_id) AS below
+        WHERE state IN ('absent', 'inapplicable')
     )
     SELECT DISTINCT ON (criterion_id, position) criterion_id, clauses,
         ctdb_internal.for_sex(
@@ -71,14 +72,17 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         CASE WHEN applies_to_sex <> patient ->> 'sex' THEN patient ->> 'sex_evidence' ELSE evidence END
     FROM ctdb.entities AS entity
     LEFT JOIN bearing AS finding ON reached = entity.concept_id
-        AND (finding.subject = entity.subject OR entity.subject = 'either' AND finding.subject <> 'allergy' AND state <> 'absent')
+        AND (finding.subject = entity.subject OR entity.subject = 'either' AND finding.subject <> 'allergy'
+            AND state IN ('present', 'possible'))
     CROSS JOIN LATERAL (SELECT CASE
         WHEN state IS NULL THEN NULL
         WHEN state = 'absent' THEN CASE
             WHEN (finding.ever OR NOT entity.ever AND within_days IS NULL)
                 AND (finding.qualifiers = '{}' OR finding.qualifiers <@ string_to_array(entity.qualifiers, ' '))
             THEN 'no' END
-        WHEN state = 'possible' THEN 'perhaps'
+        WHEN state = 'inapplicable' THEN 'not this one'
+        -- Joint pain is not yet a joint disease.
+        WHEN state = 'possible' OR is_symptom AND entity.category = 'condition' THEN 'perhaps'
         WHEN except_concepts IS NOT NULL AND (
             lineage && string_to_array(except_concepts, ' ')
             OR finding.concept_id IN (

@@ -22,4 +22,9 @@ def read_trial(trial: Trial) -> Reading:
     title = find_mentions(trial.brief_title)
     own_concepts = {mention.concept_id for mentions in (*conditions, title) for mention in mentions}
     criteria = split(trial.eligibility) if trial.eligibility else []
-    return Reading(trial, conditions, title, read_requirements(criteria, own_concepts, bool(trial.healthy_volunteers)))
+    return Reading(
+        trial,
+        conditions,
+        title,
+        read_requirements(criteria, own_concepts, bool(trial.healthy_volunteers), trial.age_years),
+    )

@@ -40,6 +40,14 @@ def trait(name: str) -> Trait:
 
 
 @cache
+def ruled_out_by(concept_id: str) -> list[str]:
+    """What a patient who has the concept cannot also have."""
+    rows = (named(row["names"]) for row in table("exclusive_concepts"))
+    own = ancestors(concept_id)
+    return [other for row in rows if any(each in own for each in row) for other in row if other not in own]
+
+
+@cache
 def has_trait(concept_id: str, name: str) -> bool:
     above, found = ancestors(concept_id), trait(name)
     return concept_id in found.exactly or (not found.kinds_of.isdisjoint(above) and found.but_not.isdisjoint(above))

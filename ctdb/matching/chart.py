@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import orjson
 
 from ctdb.language.facts import Finding, Interval
-from ctdb.language.traits import CANCER, METASTASIS, SECOND_CANCER, has_trait, is_a, trait
+from ctdb.language.traits import CANCER, METASTASIS, SECOND_CANCER, has_trait, is_a, ruled_out_by, trait
 from ctdb.language.vocabulary import ancestors
 from ctdb.patient import Patient
 from ctdb.store.numbers import range_literal
@@ -15,19 +15,21 @@ _NOW = Interval(0, 0)
 _IMPLIED_QUALIFIERS = {
     "severe": ("significant", "serious"),
     "serious": ("significant",),
+    "life-threatening": ("serious", "severe", "significant"),
     "major": ("significant",),
     "decompensated": ("uncontrolled", "severe", "significant"),
     "uncontrolled": ("significant", "active"),
     "metastatic": ("advanced",),
     "oral": ("systemic",),
-    "intravenous": ("systemic",),
+    "intravenous": ("systemic", "parenteral"),
+    "intramuscular": ("systemic", "parenteral"),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class _Fact:
     concept_id: str
-    state: str  # present, absent or possible
+    state: str  # present, absent, possible or inapplicable
     evidence: str | None
     subject: str = "patient"
     ongoing: bool = False
@@ -35,6 +37,7 @@ class _Fact:
     ever: bool = False  # of a denial: never had, not only not now
     days_ago: Interval | None = None
     qualifiers: tuple[str, ...] = ()
+    is_symptom: bool = False
 
 
 def chart(patient: Patient) -> str:
@@ -68,8 +71,10 @@ def _facts(patient: Patient) -> Iterator[_Fact]:
             yield replace(fact, qualifiers=(*fact.qualifiers, SECOND_CANCER)) if finding in second_cancers else fact
             if "metastatic" in fact.qualifiers and fact.state == "present":
                 yield replace(fact, concept_id=METASTASIS)
+            if fact.state == "present" and fact.subject == "patient" and fact.ongoing:
+                yield from (_Fact(each, "absent", fact.evidence) for each in ruled_out_by(fact.concept_id))
     if patient.sex == "MALE":
-        yield from (_Fact(each, "absent", patient.sex_evidence, ever=True) for each in sorted(trait("female").exactly))
+        yield from (_Fact(each, "inapplicable", patient.sex_evidence) for each in sorted(trait("female").exactly))
 
 
 def _fact(finding: Finding, evidence: str) -> _Fact | None:
@@ -88,13 +93,25 @@ def _fact(finding: Finding, evidence: str) -> _Fact | None:
     if is_doubtful:
         return _Fact(concept_id, "possible", evidence, subject)
 
-    is_recent = not context.historical and finding.mention.category != "procedure"
+    is_recent = not context.historical and finding.mention.category not in ("procedure", "drug")
     ongoing = not finding.ended and (finding.current or lasts or is_recent)
     days_ago = _NOW if finding.current or (lasts and ongoing) else finding.days_ago
     qualifiers |= {implied for each in qualifiers for implied in _IMPLIED_QUALIFIERS.get(each, ())}
     if finding.current and qualifiers.isdisjoint(("inactive", "latent", "stable", "controlled", "asymptomatic")):
         qualifiers |= {"active"}
-    return _Fact(concept_id, "present", evidence, subject, ongoing, finding.ended, False, days_ago, _sorted(qualifiers))
+    is_symptom = finding.mention.category == "symptom"
+    return _Fact(
+        concept_id,
+        "present",
+        evidence,
+        subject,
+        ongoing,
+        finding.ended,
+        False,
+        days_ago,
+        _sorted(qualifiers),
+        is_symptom,
+    )
 
 
 def _sorted(words: frozenset[str]) -> tuple[str, ...]:
@@ -126,10 +143,13 @@ def _second_cancers(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _reconciled(facts: Sequence[_Fact]) -> Iterator[_Fact]:
-    """What a note both states and denies was once so, but may not be now."""
+    """What a note both states and denies was once so, but may not be now. A denial does not reach a stated kind."""
+    stated = {
+        (above, fact.subject) for fact in facts if fact.state == "present" for above in ancestors(fact.concept_id)
+    }
     denied = {(fact.concept_id, fact.subject) for fact in facts if fact.state == "absent" and not fact.qualifiers}
     for fact in facts:
         if fact.state == "present" and (fact.concept_id, fact.subject) in denied:
             yield fact if fact.ended else replace(fact, state="possible")
-        else:
+        elif fact.state != "absent" or fact.qualifiers or (fact.concept_id, fact.subject) not in stated:
             yield fact

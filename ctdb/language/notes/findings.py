@@ -34,6 +34,12 @@ _ALLERGIC_TO = re.compile(
 _ALLERGY_AFTER = re.compile(
     r"(?: (?:and|or) \w{1,30})?[ (-]{1,2}(?:allerg(?:y|ies|ic(?! to| \w+itis))|hypersensitivity)\b", re.I
 )
+# "Came to the clinic to have her [vaccine]", "referred for an elective [hysterectomy]"
+_CAME_FOR = re.compile(
+    r"\b(?:came|comes|presents|presenting|here|referred|visits|visiting|arrives)\b[^.;,\n]{0,30} "
+    r"(?:to (?:have|get|receive|undergo|start|discuss)|for) (?:(?:an?|his|her|the|annual|first|elective|routine) ){0,3}\Z",
+    re.I,
+)
 _LABEL = re.compile(r"(?: (?:history|hx|status|use))? ?:", re.I)
 _NO_LONGER = re.compile(r"no longer", re.I)
 
@@ -89,6 +95,8 @@ def _finding(
     if name in _SECTION_SAYS:
         context = replace(context, **{_SECTION_SAYS[name]: True})
     if name == "plan" and mention.category in TREATMENTS and not (timing.current or timing.ended or context.historical):
+        context = replace(context, hypothetical=True)
+    if mention.category in TREATMENTS and _CAME_FOR.search(note, max(sentence[0], mention.start - 80), mention.start):
         context = replace(context, hypothetical=True)
     if context.negated:
         denial = next(cue for cue in cues if cue.category == "negated")

@@ -31,6 +31,10 @@ def mention_formula(token: Token, frame: Frame, *, is_alone: bool = True) -> For
         return OPEN
     if scope.subject == "allergy" and mention.category != "drug":
         return OPEN
+    if token.may_be_allergen and scope.subject != "allergy":
+        return OPEN
+    if has_trait(mention.concept_id, "general") and not (scope.within_days or scope.qualifiers):
+        return OPEN
     is_event = has_trait(mention.concept_id, "event")
     if frame.timing == "washout" and not (is_event or mention.category in ("drug", "procedure")):
         return OPEN

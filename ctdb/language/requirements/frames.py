@@ -51,6 +51,14 @@ def qualifiers_of(tokens: Tokens) -> tuple[str, ...]:
             joined = bool(groups) and (token.role == "or" or token.word == "to" or (joined and token.role == "comma"))
     # "Active or prior" does not ask for an active one.
     is_optional = has(tokens, "or") and has(tokens, "ever") and any("active" in group for group in groups)
+    # Nor does "chronic or current" ask for a chronic one.
+    neighbours = [
+        {one.role, other.role}
+        for one, joint, other in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if joint.role == "or"
+    ]
+    if {"qualifier", "now"} in neighbours and len(groups) == 1:
+        return ()
     return tuple(group for group in groups if not (is_optional and group == "active"))
 
 
@@ -103,5 +111,7 @@ def under_lead_in(frame: Frame, lead_in: Tokens) -> Frame:
         inner,
         scope=replace(inner.scope, qualifiers=qualifiers or inner.scope.qualifiers) if frame.forbidden else inner.scope,
         lenient=frame.lenient or lenient,
+        # "Other illness, such as asthma" names what is meant. Only a cancer must still be a second one.
+        other=inner.other and not has(lead_in, "example", "following", "colon"),
         alternatives=has(lead_in, "one_of"),
     )

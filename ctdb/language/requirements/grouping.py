@@ -1,10 +1,16 @@
 """Gathers tokens that belong together: brackets, time windows and the scope of a negation."""
 
-from ctdb.language.facts import Mention
+import re
+
+from ctdb.language.durations import UNITS
+from ctdb.language.facts import DAYS_IN, Mention
 from ctdb.language.requirements.tokens import Token, Tokens, first, has, nested
+from ctdb.language.traits import has_trait
 
 SEPARATORS = frozenset({"or", "and", "comma"})
 _DEEPEST = 6
+_REACTION = re.compile(r"\b(?:allerg|hypersensitiv|intoleran|contra-?indicat|anaphyla|reactions?\b)", re.I)
+_BACK_TO_USE = re.compile(r"\b(?:use|using|taking|treat|receiv|current|concomitant|concurrent)|\. [A-Z]", re.I)
 
 
 def with_windows(tokens: Tokens) -> list[Token]:
@@ -15,10 +21,14 @@ def with_windows(tokens: Tokens) -> list[Token]:
         if skip:
             skip = False
             continue
+        if token.role == "unit":
+            is_window = bool(result) and result[-1].role == "within" and not (following and following.role == "unknown")
+            days = float(DAYS_IN[UNITS[token.word]])  # "in the past year"
+            token = Token("duration" if is_window else "unknown", token.start, token.end, days=days)
         if token.role != "duration":
             result.append(token)
             continue
-        before = result[-1].role if result else None
+        before = next((each.role for each in reversed(result[-2:]) if each.role != "preposition"), None)
         after = following.role if following else None
         if before == "within" or (before == "under" and after in ("since", "before")):
             role = "window"
@@ -65,11 +75,26 @@ def with_negations(tokens: Tokens) -> list[Token]:
             end = _scope_end(token, tokens, place)
             result.append(_negation(token, tokens[place:end]))
             place = end
+            # A list that opens inside the negation may go on past what ConText vouches for.
+            last = next((each for each in reversed(result[-1].inner) if each.mention), None)
+            if (
+                token.role == "cue"
+                and last
+                and last.negated_by != token.start
+                and has(tokens[end : end + 3], "mention")
+            ):
+                return [*result, *_unread(tokens[end:])]
         elif token.role == "cue":
             _negate_earlier(token, result)
         else:
             result.append(token)
     return result
+
+
+def _unread(tokens: Tokens) -> list[Token]:
+    return [
+        Token("unknown", each.start, each.end) if each.role != "bracket" and each.mention else each for each in tokens
+    ]
 
 
 def _governs(cue: Token, tokens: Tokens) -> bool:
@@ -78,6 +103,9 @@ def _governs(cue: Token, tokens: Tokens) -> bool:
 
 def _scope_end(cue: Token, tokens: Tokens, start: int) -> int:
     """Up to the separator before the first thing that ConText does not negate, or before the next negation."""
+    if cue.is_prefix:
+        mention = first(tokens[start:], ("mention",))
+        return len(tokens) if mention is None else start + mention + 1
     separator = None
     for place in range(start, len(tokens)):
         token = tokens[place]
@@ -85,6 +113,10 @@ def _scope_end(cue: Token, tokens: Tokens, start: int) -> int:
         if token.role in SEPARATORS:
             separator = place if separator != place - 1 else separator
         elif token.role in ("cue", "not") or (is_outside and cue.role == "cue"):
+            # "No chemotherapy for leukemia" neither denies the leukemia nor asks for it.
+            is_linked = has(tokens[max(start, place - 4) : place], "for", "preposition") and separator is None
+            if is_linked and token.role not in ("cue", "not"):
+                continue
             if separator is not None:
                 return separator
             if cue.role == "cue" and _governs(cue, tokens[start:place]):
@@ -118,6 +150,27 @@ def _negate_earlier(cue: Token, tokens: list[Token]) -> None:
     # In "HIV, HBV and HCV negative", the word may speak of them all.
     if places[0] >= 2 and tokens[places[0] - 1].role in SEPARATORS and tokens[places[0] - 2].role == "mention":
         tokens.append(Token("negative", cue.start, cue.end))
+
+
+def mark_allergens(tokens: Tokens, text: str) -> None:
+    """A drug named after "allergy" or "contraindication" may be what those speak of, however long the list."""
+    if not (reactions := [found.end() for found in _REACTION.finditer(text)]):
+        return
+    for token in tokens:
+        if token.mention and token.mention.category in ("drug", "procedure"):
+            last = max((end for end in reactions if end <= token.start), default=None)
+            token.may_be_allergen = last is not None and not _BACK_TO_USE.search(text, last, token.start)
+
+
+def with_definitions(tokens: Tokens) -> list[Token]:
+    """In "hypertension; systolic pressure > 185" the number says what the word means."""
+    result = list(tokens)
+    for place, token in enumerate(tokens[:-1]):
+        if token.role == "semicolon" and tokens[place + 1].role == "limit" and not has(tokens[:place], "limit"):
+            named = [each.mention for each in tokens[:place] if each.mention]
+            if len(named) == 1 and has_trait(named[0].concept_id, "measured"):
+                result[place] = Token("defined", token.start, token.end)
+    return result
 
 
 def with_treatments(tokens: Tokens, text: str) -> list[Token]:

@@ -30,6 +30,7 @@ _LIMITS = ("limit", "tiers")
 _ASIDES = ("examples", "definition")
 # Treatment brings these back to normal, so a normal value does not undo the diagnosis that a high one defines.
 _TREATABLE = ("hba1c", "glucose", "pressure", "cholesterol", "triglycerides", "tsh", "uric")
+_DEMANDS = ("require", "requires", "need", "needs", "may", "can")
 _DEEPEST = 12
 
 
@@ -40,7 +41,8 @@ def list_formula(tokens: Tokens, frame: Frame) -> Formula:
     if has(grouped, "negative") or not has(nested(grouped), "mention", *_LIMITS):
         return OPEN
     segments = segments_of(grouped)
-    frame = replace(frame, depth=frame.depth + 1)
+    is_choice = frame.alternatives or (not frame.forbidden and has(segments[0].prefix, "one_of"))
+    frame = replace(frame, depth=frame.depth + 1, alternatives=is_choice)
     formula = _forbidden_list(segments, frame) if frame.forbidden else _required_list(segments, frame)
     return any_of([formula, OPEN]) if frame.lenient else formula
 
@@ -60,12 +62,20 @@ def _forbidden_list(segments: Sequence[Segment], frame: Frame) -> Formula:
             whole_list = beside = _Carried(
                 narrowed(frame, [token for token in items[0].prefix if token.role == "window"])
             )
+        if place and _follows_its_kind(items[place - 1], item):
+            item.tokens = [token for token in item.tokens if token.role != "other"]
         carried = whole_list if item.after_comma else beside
         parts.append(_forbidden_item([*carried.tokens_for(item), *item.tokens, *_tails(items, place)], carried.frame))
         beside = carried.past(item)
         if place == 0 or has_relation(prefix) or has(prefix, "ever", "now", "allergy") or has(item.tokens, "with"):
             whole_list = beside
     return all_of(parts)
+
+
+def _follows_its_kind(before: Segment, item: Segment) -> bool:
+    """In "warfarin or other anticoagulants", "other" means other than warfarin."""
+    named, kinds = ([token.mention for token in each.tokens if token.mention] for each in (before, item))
+    return bool(named and kinds) and kinds[0].category == "drug" == named[-1].category and item.joint == "or"
 
 
 class _Carried:
@@ -83,7 +93,7 @@ class _Carried:
         links = [place for place, token in enumerate(item.tokens) if token.role in ("with", "for", "relative")]
         if links and has(item.tokens[: links[-1]], "mention", "unknown") and has(item.tokens[links[-1] :], "mention"):
             governors = item.tokens[: links[-1] + 1]  # "diabetes with retinopathy or nephropathy"
-        elif has_relation(prefix) and item.has_atom:
+        elif has_relation(prefix) and (item.has_atom or has(prefix, "relation")):
             governors = [Token("relation", prefix[0].start, prefix[0].end)]
         kept = ("qualifier", "degree", "or", "onset", *(("unknown",) if has(item.tokens, "mention") else ()))
         adjectives = [token for token in prefix if token.role in kept]
@@ -101,6 +111,8 @@ def _tails(items: Sequence[Segment], place: int) -> list[Token]:
         return tails
     if not has(item.tokens, "window") and (window := window_of(later)):
         tails.append(window)
+    elif not has(item.tokens, "window") and has(later[-3:], "span") and has(later[-2:], "before"):
+        tails.append(Token("unknown", later[-1].end, later[-1].end))
     neighbour = next((at for at in range(place + 1, len(items)) if items[at].after_comma), len(items)) - 1
     for other in (items[at] for at in sorted({neighbour, len(items) - 1}) if at > place):
         tails += _ending(other)
@@ -166,7 +178,7 @@ def _forbidden_item(tokens: Tokens, frame: Frame) -> Formula:
     if has(tokens, *_LIMITS):
         return any_of([whole, OPEN]) if aside.role == "definition" and has(aside.inner, "mention") else whole
     place = tokens.index(aside)
-    inner = under_lead_in(frame, [token for token in tokens if token is not aside])
+    inner = replace(under_lead_in(frame, [token for token in tokens if token is not aside]), other=False)
     rest = _forbidden_parts([token for token in tokens[place + 1 :] if token.role not in _ASIDES], frame)
     heads = [token.mention for token in tokens[:place] if token.mention]
     if len(heads) > 1 or (heads and has(tokens[:place], "unknown", "for")):
@@ -182,14 +194,19 @@ def _forbidden_item(tokens: Tokens, frame: Frame) -> Formula:
 def _without_own_disease(tokens: Tokens, frame: Frame) -> Tokens:
     """ "Prior chemotherapy for breast cancer", in a breast cancer trial, asks only about the chemotherapy."""
     for place, (link, token) in enumerate(pairwise(tokens)):
-        if link.role == "for" and has(tokens[:place], "mention") and _is_own_disease(token, frame):
+        is_treatment_of = link.word == "of" and place > 0 and tokens[place - 1].role == "treatment"
+        treatments = [each.mention for each in tokens[:place] if each.mention]
+        is_for = link.role == "for" and treatments and not has_trait(treatments[-1].concept_id, "general")
+        if (is_for or is_treatment_of) and _is_own_disease(token, frame):
             return [*tokens[:place], *tokens[place + 2 :]]
     return tokens
 
 
 def _is_own_disease(token: Token, frame: Frame) -> bool:
     mention = token.mention
-    return token.role == "disease" or bool(mention and any(is_a(own, mention.concept_id) for own in frame.own_concepts))
+    if mention is None:
+        return token.role in ("disease", "this_disease")
+    return any(is_a(own, mention.concept_id) or is_a(mention.concept_id, own) for own in frame.own_concepts)
 
 
 def _forbidden_parts(tokens: Tokens, frame: Frame) -> list[Formula]:
@@ -275,12 +292,17 @@ def _required_item(tokens: Tokens, frame: Frame, lenient: bool) -> Formula:
         following = tokens[place + 1].role if place + 1 < len(tokens) else None
         if token.role == "mention":
             # "Diabetes educator" and "asthma symptoms" are not the disease.
-            is_other_thing = lenient or following in ("unknown", "abnormal") or has(tokens[:place], "relative", "group")
+            before = tokens[:place]
+            is_amount = len(before) > 1 and before[-1].role == "preposition" and before[-2].role in _LIMITS
+            is_governed = is_amount or has_relation(before) or has(before, "relative", "group", "judgement", "under")
+            is_other_thing = lenient or is_governed or following in ("unknown", "abnormal")
             own = replace(frame, scope=replace(frame.scope, qualifiers=qualifiers_of(tokens[:place])))
             parts.append(OPEN if is_other_thing else mention_formula(token, own))
         elif token.role in _LIMITS:
             formula = limit_formula(token, frame)
-            parts.append(any_of([formula, OPEN]) if limits_in_doubt else formula)
+            # "Patients over 70 require an echocardiogram" sets no limit.
+            is_subject = any(each.word in _DEMANDS for each in tokens[place + 1 :])
+            parts.append(any_of([formula, OPEN]) if limits_in_doubt or is_subject else formula)
         elif token.role == "negation":
             formula = _negation_formula(token, frame)
             is_conditional = has(tokens[:place], "someone", "group", "for")

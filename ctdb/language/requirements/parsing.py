@@ -9,7 +9,13 @@ from ctdb.language.facts import Comparison, Context, Criterion, Mention
 from ctdb.language.quantities import find_comparisons
 from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, all_of, any_of
 from ctdb.language.requirements.frames import Frame
-from ctdb.language.requirements.grouping import with_brackets, with_treatments, with_windows
+from ctdb.language.requirements.grouping import (
+    mark_allergens,
+    with_brackets,
+    with_definitions,
+    with_treatments,
+    with_windows,
+)
 from ctdb.language.requirements.statements import criterion_formula, lead_in_frame, statements_of
 from ctdb.language.requirements.tiers import with_tiers
 from ctdb.language.requirements.tokens import Token, Tokens, has, nested, tokenize
@@ -46,7 +52,8 @@ def parse(criterion: Criterion, frame: Frame, has_children: bool) -> Parsed:
     if speaks_of_treatment:
         tokens = with_treatments(tokens, text)
         found += _implied_mentions(tokens, mentions)
-    tokens = with_brackets(with_tiers(with_windows(tokens)))
+    mark_allergens(tokens, text)
+    tokens = with_brackets(with_tiers(with_windows(with_definitions(tokens))))
     if not has_children:
         return Parsed(found, limits, criterion_formula(tokens, frame), frame)
     return Parsed(found, limits, *_with_children(tokens, frame))

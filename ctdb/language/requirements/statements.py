@@ -57,8 +57,12 @@ def criterion_formula(tokens: Tokens, frame: Frame) -> Formula:
             if (colon := _lead_in_end(words)) is not None:
                 current, words = lead_in_frame(words[:colon], current), words[colon + 1 :]
                 is_choice = is_choice or (current.alternatives and not current.forbidden)
-            elif statement.after_stop and frame.forbidden and not has(words, "barred", "must"):
-                current = replace(current, lenient=current.lenient or not _is_bare_list(words))
+            elif statement.after_stop and not has(words, "barred", "must"):
+                # A later sentence is often a remark, and no rule.
+                is_rule = _is_bare_list(words) or (not frame.forbidden and opens_with_negation(words) is not None)
+                current = replace(current, lenient=current.lenient or not is_rule)
+            elif not frame.forbidden and has(words[: first(words, ("limit", "tiers"))], "one_of"):
+                is_choice = True
             rules.append(_statement_formula(words, current))
             if not statement.after_stop and current.forbidden and not has(statement.tokens, "colon"):
                 current = _after_semicolon(current, words)
@@ -150,6 +154,8 @@ def _unless_met(condition: Tokens, frame: Frame) -> Formula:
 
 def _conditional_formula(words: Tokens, frame: Frame) -> Formula:
     place = first(words, ("if",))
+    if place is None and len(words) > 1 and words[0].word in ("for", "in", "among") and has(words, "comma"):
+        place = 0 if words[1].role in ("person", "female", "male", "mention", "limit") else None
     if place is None:
         return _plain_formula(words, frame)
     before, after = words[:place], words[place + 1 :]
@@ -171,7 +177,8 @@ def _only_sex(words: Tokens) -> Tokens:
 
 
 def _plain_formula(words: Tokens, frame: Frame) -> Formula:
-    if has(words, "if") or has(words, "group") or (has(words, "eligible") and frame.forbidden):
+    names_controls = any(token.mention and "control" in token.mention.text.lower().split() for token in words)
+    if names_controls or has(words, "if", "group") or (has(words, "eligible") and frame.forbidden):
         frame = replace(frame, lenient=True)
     if (place := first(words, ("barred",))) is not None:
         subject, rest = (words[place + 1 :], []) if _is_empty(words[:place]) else (words[:place], words[place + 1 :])
@@ -197,7 +204,8 @@ def _plain_formula(words: Tokens, frame: Frame) -> Formula:
         if frame.denial_is_rule:
             return list_formula(words, replace(frame, forbidden=False))
         # "No prior surgery" under exclusion often means the same as under inclusion.
-        if words[0].is_bare_no and not _names_own_disease(words, frame):
+        is_state = any(token.mention and token.mention.category == "state" for token in words[1:2])
+        if (words[0].is_bare_no or is_state) and not _names_own_disease(words, frame):
             return OPEN
     return list_formula(words, frame)
 

@@ -14,9 +14,12 @@ _CONDITION_WORDS = frozenset({"mention", "unknown", "if", "group", "qualifier", 
 def with_tiers(tokens: Tokens) -> list[Token]:
     """Folds each later limit, with the words that say whom it is for, into the first."""
     places: dict[tuple[object, ...], list[int]] = {}
-    for place, token in enumerate(tokens):
-        if token.role == "limit":
-            places.setdefault(_kind(token), []).append(place)
+    limits = {place: token for place, token in enumerate(tokens) if token.role == "limit"}
+    # A floor and a ceiling go together, but a full interval leaves no room for a further bound.
+    bounded = {_kind(token) for token in limits.values() if _sides(token.comparisons[0]) == (False, False)}
+    for place, token in limits.items():
+        sides = None if _kind(token) in bounded else _sides(token.comparisons[0])
+        places.setdefault((_kind(token), sides), []).append(place)
     result: list[Token | None] = list(tokens)
     for main, *later in places.values():
         if not later or any(tokens[place].negated_by != tokens[main].negated_by for place in later):
@@ -39,11 +42,7 @@ def with_tiers(tokens: Tokens) -> list[Token]:
 
 
 def _kind(token: Token) -> tuple[object, ...]:
-    return (
-        frozenset(each.variable for each in token.comparisons),
-        token.comparisons[0].sex,
-        _sides(token.comparisons[0]),
-    )
+    return frozenset(each.variable for each in token.comparisons), token.comparisons[0].sex
 
 
 def _sides(comparison: Comparison) -> tuple[bool, bool] | None:

@@ -13,6 +13,7 @@ from ctdb.language.data import table
 from ctdb.language.durations import find_durations
 from ctdb.language.facts import Comparison, Context, Mention, Span
 from ctdb.language.qualifiers import find_qualifiers
+from ctdb.language.requirements.attributions import find_attributions
 from ctdb.language.requirements.formula import Formula
 
 ATOMS = frozenset({"mention", "limit", "tiers", "negation"})
@@ -34,6 +35,8 @@ class Token:
     comparisons: Sequence[Comparison] = ()
     negated_by: int | None = None  # where the negation that ConText found starts
     is_bare_no: bool = False
+    is_prefix: bool = False  # "non-", which reaches one word
+    may_be_allergen: bool = False
     inner: Sequence["Token"] = ()
     tiers: Sequence[tuple["Token", Formula]] = ()
 
@@ -69,7 +72,13 @@ def tokenize(
     layout = _Layout()
     layout.add(_limits(text, comparisons, cues[len(mentions) :]))
     words = list(_words(text))
-    layout.add(token for token in words if token.role in ("allergy", "untreated", "idiom"))
+    layout.add(token for token in words if token.role in ("allergy", "untreated", "idiom", "this_disease"))
+    findings = [each for each in mentions if each.category not in ("test", "procedure")]
+    layout.add(
+        Token("idiom", start, end)
+        for start, end in find_attributions(text)
+        if not any(start <= each.start < end for each in findings)
+    )
     layout.add(
         Token("mention", each.start, each.end, mention=each, context=_context(text, own), negated_by=_negation(own))
         for each, own in zip(mentions, cues, strict=False)
@@ -151,4 +160,6 @@ def _negation_cues(text: str, cues: Collection[Cue]) -> Iterator[Token]:
     for cue in sorted(cues, key=lambda cue: (cue.start, -cue.end)):
         if cue.category == "negated":
             words = text[cue.start : cue.end].lower().split()
-            yield Token("cue", cue.start, cue.end, "ever" if cue.start in past else "", is_bare_no=words[0] == "no")
+            tense = "ever" if cue.start in past else ""
+            is_prefix = words[0].rstrip("-") == "non"
+            yield Token("cue", cue.start, cue.end, tense, is_bare_no=words[0] == "no", is_prefix=is_prefix)

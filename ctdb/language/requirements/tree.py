@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ctdb.language import intervals
 from ctdb.language.facts import Comparison, Criterion, Interval, Mention
-from ctdb.language.requirements.formula import CHILDREN, OPEN, Leaf, clauses, leaves
+from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, Leaf, clauses, leaves
 from ctdb.language.requirements.frames import Frame
 from ctdb.language.requirements.parsing import Parsed, parse
 from ctdb.language.requirements.results import Entity, Range, Requirement
@@ -35,15 +35,19 @@ class _Node:
 
 
 def read_requirements(
-    criteria: Sequence[Criterion], own_concepts: Collection[str] = (), healthy_volunteers: bool = False
+    criteria: Sequence[Criterion],
+    own_concepts: Collection[str] = (),
+    healthy_volunteers: bool = False,
+    ages: Interval = Interval(),
 ) -> list[Requirement]:
-    """`own_concepts` are what the trial studies."""
+    """`own_concepts` are what the trial studies, and `ages` those that the registry's fields admit."""
     nodes = _parse_all(criteria, frozenset(own_concepts))
     takes_controls = healthy_volunteers or any(
         _TAKES_CONTROLS.search(each.text) for each in criteria if each.kind == "inclusion"
     )
     _mark_binding(nodes)
-    doubted = _clashing([leaf for node in nodes.values() for leaf in node.decisive_leaves()])
+    decisive = [leaf for node in nodes.values() for leaf in node.decisive_leaves()]
+    doubted = _clashing(decisive) | {leaf for leaf in decisive if _contradicts_ages(leaf, ages)}
     for node in nodes.values():
         # A trial that also takes healthy people does not require its disease of everyone.
         diseases = [leaf for leaf in leaves(node.parsed.formula) if takes_controls and _wants_disease(leaf)]
@@ -70,9 +74,21 @@ def _parse_all(criteria: Sequence[Criterion], own_concepts: frozenset[str]) -> d
         is_flipped = inner.forbidden and criterion.kind == "inclusion"
         needs_all = is_flipped or (criterion.logic == "all") != inner.forbidden
         node = nodes[criterion.position] = _Node(criterion, parsed, frame, clauses(parsed.formula), needs_all)
+        if criterion.kind == "inclusion" and (asked := _diseases_asked(parsed.formula) - own_concepts):
+            # What a trial asks for is its own disease too, whatever its list of conditions says.
+            own_concepts |= asked
+            top = {kind: replace(each, own_concepts=own_concepts) for kind, each in top.items()}
         if criterion.position in with_exceptions:
             node.relax([leaf for leaf in leaves(parsed.formula) if not leaf.wanted])
     return nodes
+
+
+def _diseases_asked(formula: Formula) -> set[str]:
+    return {
+        leaf.about.concept_id
+        for leaf in leaves(formula)
+        if isinstance(leaf.about, Mention) and _wants_disease(leaf) and leaf.scope.subject == "patient"
+    }
 
 
 def _mark_binding(nodes: dict[int, _Node]) -> None:
@@ -105,6 +121,15 @@ def _clashing(decisive: Sequence[Leaf]) -> set[Leaf]:
         if len(group) > 1 and not intervals.overlap([_allowed(leaf.about, leaf.wanted) or () for leaf in group]):
             doubted.update(group)
     return doubted
+
+
+def _contradicts_ages(leaf: Leaf, ages: Interval) -> bool:
+    """ "Age < 18 or > 90" under the wrong heading admits none of the ages that the registry's fields do."""
+    if not isinstance(leaf.about, Comparison) or leaf.about.variable != "age":
+        return False
+    # The last year is left out: "> 90" and a maximum of 90 share it.
+    high = ages.high - 1 if ages.high is not None and ages.high - (ages.low or 0) > 2 else ages.high
+    return not intervals.overlap([_allowed(leaf.about, leaf.wanted) or (), (Interval(ages.low, high, False, False),)])
 
 
 def _is_outright(banned: Leaf, wanted_concept: str) -> bool:

@@ -1,0 +1,20 @@
+"""Words that say how a thing was established, and so do not narrow it: "according to the 2010 ACR criteria"."""
+
+import re
+from collections.abc import Iterator
+
+from ctdb.language.facts import Span
+
+_VERB = r"(?:defined|determined|assessed|measured|diagnosed|calculated|estimated|classified|confirmed|documented)"
+_LINK = rf"(?:(?:as )?{_VERB} (?:by|in|with|using|per|on|according to)|according to|(?:as )?per|based on|by|using)"
+_WORD = r"(?!(?:or|and|of the investigator|investigator|with|within|who|that|if|unless|except)\b)[\w'/&()-]{1,25} "
+_MANUAL = r"(?:DSM|ICD)[ -]?(?:IV|V|III|\d{1,2})?(?:[ -]TR)?"
+_SOURCE = (
+    r"(?:criteria|guidelines?|classification|definition|formula|equation|method|calculation|interview|history|"
+    rf"exam(?:ination)?|records?|assay|imaging|MRI|CT|ultrasound|echocardiography|biopsy|serology|{_MANUAL})"
+)
+_ATTRIBUTION = re.compile(rf"\b(?:{_LINK} (?:{_WORD}){{0,9}}{_SOURCE}|DSM[ -]?(?:IV|V|III|5|4)(?:[ -]TR)?)\b", re.I)
+
+
+def find_attributions(text: str) -> Iterator[Span]:
+    return (found.span() for found in _ATTRIBUTION.finditer(text))

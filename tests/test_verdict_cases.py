@@ -1,0 +1,52 @@
+"""Pairs of a trial and a note, each through `ctdb check`. A false exclusion is the fault that matters most."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+CASES = Path(__file__).with_name("cases")
+HEADINGS = {"+": "Inclusion Criteria:", "-": "Exclusion Criteria:"}
+
+
+def written_cases():
+    for block in (CASES / "verdicts.txt").read_text(encoding="utf-8").split("\n\n")[1:]:
+        lines = [(line[0], line[2:]) for line in block.splitlines()]
+        sections = [
+            "\n".join([heading, "", *(as_item(text) for mark, text in lines if mark == sign)])
+            for sign, heading in HEADINGS.items()
+            if any(mark == sign for mark, _ in lines)
+        ]
+        trial = {"conditions": [lines[0][1]], "eligibility": "\n\n".join(sections)}
+        for mark, note in lines:
+            if mark in "xo":
+                yield trial, note.replace("\\n", "\n"), "excluded" if mark == "x" else "possible"
+
+
+def as_item(text):
+    return f"{'  ' * text.startswith(' ')}* {text.strip()}"
+
+
+def paired_cases():
+    for line in (CASES / "eligibility-pairs.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        trial = {"conditions": [row["condition"]], "eligibility": row["eligibility"], "sex": row["sex"]}
+        ages = {"minimumAge": row["min_age"], "maximumAge": row["max_age"]}
+        yield trial | ages, row["note"], "excluded" if row["expected"] == "excluded" else "possible"
+
+
+ALL = [*written_cases(), *paired_cases()]
+
+
+@pytest.fixture(scope="module")
+def ctdb(clone, study, jsonl):
+    with clone("empty") as ctdb:
+        ctdb("load", jsonl(study(number, **trial) for number, (trial, _, _) in enumerate(ALL)))
+        yield ctdb
+
+
+@pytest.mark.parametrize("number", range(len(ALL)), ids=[note[:70] for _, note, _ in ALL])
+def test_verdict(ctdb, number):
+    trial, note, expected = ALL[number]
+    [check] = ctdb.json("check", f"NCT{number:08}", "--text", note)
+    assert check["verdict"] == expected, f"{trial['eligibility'][19:]!r} {note!r}"
