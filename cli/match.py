@@ -1,60 +1,53 @@
 """ctdb match"""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
-from ctdb.errors import CtdbError
-from ctdb.matching.options import MOST_RESULTS, RUNS, Options, parse_statuses
-
+from . import _search
 from . import options as shared
-
-
-def _statuses(_context: click.Context, _parameter: click.Parameter, words: str) -> tuple[str, ...] | None:
-    try:
-        return parse_statuses(words)
-    except CtdbError as error:
-        raise click.BadParameter(str(error)) from None
+from ._batch import open_batch, workers_option
 
 
 @click.command("match")
 @click.argument("notes", metavar="[NOTE]...", nargs=-1)
 @shared.text_option
-@click.option("--run", type=click.Choice(RUNS), default="default", show_default=True, help="The ranking method.")
-@click.option("--top", type=click.IntRange(1, MOST_RESULTS), default=10, show_default=True, help="Trials a patient.")
-@click.option(
-    "--status",
-    "statuses",
-    metavar="open|any|A,B",
-    default="open",
-    show_default=True,
-    callback=_statuses,
-    help="Recruitment statuses to take.",
-)
-@click.option("--hide-excluded", is_flag=True, help="Leave out trials with a criterion that the patient fails.")
-@click.option("--any-age-sex", "any_age_and_sex", is_flag=True, help="Also show trials for another age or sex.")
-@shared.exclusion_depth_option
-@shared.format_option("table", "json", "csv", "trec")
+@shared.format_option("table", "json", "csv", "trec", "html")
+@_search.search_options
+@shared.correction_options
+@workers_option
 @shared.database_option
-def command(notes: tuple[str, ...], text: str | None, format: str, **choices: Any) -> None:
+def command(notes: tuple[str, ...], text: str | None, format: str, workers: int | None, **choices: Any) -> None:
     """Rank trials for each patient.
 
-    NOTE is a note, a TREC topic file, a BEIR query file, a folder of those, or - for standard input.
+    NOTE is a note, a list (CSV, TSV, xlsx, JSON Lines), a FHIR bundle, a TREC topic file, a folder of those, or - for
+    standard input.
     """
-    shared.require_notes(notes, text)
-    from ctdb.matching.matcher import Matcher
-    from ctdb.reports import matches
+    options, out = _search.parse(**choices), sys.stdout
+    with open_batch(notes, text, workers) as batch:
+        from ctdb.matching.matcher import Matcher
+        from ctdb.reports import matches, sheet, wording
 
-    options, out = Options(**choices), sys.stdout
-    with Matcher(shared.open_database()) as matcher:
-        if format == "csv":
-            matches.write_csv_header(out)
-        for patient in shared.patients(notes, text):
-            if format == "trec":
-                matches.write_trec(out, patient, matcher.rank(patient, options), options.run)
-            elif format == "table":
-                matches.write_table(out, patient, matcher.match(patient, options), matcher.hidden(patient, options))
-            else:
-                write = matches.write_json if format == "json" else matches.write_csv_rows
-                write(out, patient, matcher.match(patient, options))
+        options = _search.with_loaded_trials(batch.matcher, options)
+        coverage = batch.matcher.coverage(options)
+        if options.near:
+            shared.warn(f"{wording.searched(options)}. {wording.unplaced(coverage)}".strip())
+        screen = partial(Matcher.screen, options=options, hidden=format in ("table", "html"), criteria=format == "html")
+        if format == "trec":
+            for patient, hits in batch.run(partial(Matcher.rank, options=options)):
+                matches.write_trec(out, patient, hits, options.run)
+        elif format == "html":
+            from ctdb.reports.page import write_page
+
+            write_page(out, batch.collect(screen), coverage, options, batch.unread)
+        elif format == "table":
+            shared.warn(wording.data_age(coverage))
+            for _, screening in batch.run(screen):
+                matches.write_table(out, screening, options.near)
+        else:
+            if format == "csv":
+                sheet.write_header(out)
+            for _, screening in batch.run(screen):
+                (sheet.write_screening if format == "csv" else matches.write_json)(out, screening)

@@ -10,8 +10,10 @@ from ctdb.matching.results import Hit
 from ctdb.patient import Patient
 from ctdb.store import marks
 
-_SCAN = text("SELECT * FROM ctdb_internal.scan(:index, :words, :marks, :top, :statuses)")
-_DIFFERENCE = text("SELECT * FROM ctdb.inclusion_minus_exclusion(:words, :depth, :top, :statuses)")
+_SCAN = text("SELECT * FROM ctdb_internal.scan(:index, :words, :marks, :top, :statuses, CAST(:filters AS jsonb))")
+_DIFFERENCE = text(
+    "SELECT * FROM ctdb.inclusion_minus_exclusion(:words, :depth, :top, :statuses, CAST(:filters AS jsonb))"
+)
 
 
 def rank(connection: Connection, patient: Patient, options: Options) -> list[Hit]:
@@ -27,7 +29,7 @@ def rank(connection: Connection, patient: Patient, options: Options) -> list[Hit
     }
     statement, query = queries[options.run]
     limits = {"top": options.top, "statuses": options.status_list, "depth": options.exclusion_depth}
-    return [Hit(*row) for row in connection.execute(statement, {**query, **limits})]
+    return [Hit(*row) for row in connection.execute(statement, {**query, **limits, "filters": options.filters})]
 
 
 def _words(findings: Iterable[Finding]) -> str:

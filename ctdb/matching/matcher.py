@@ -6,20 +6,25 @@ from dataclasses import replace
 from types import TracebackType
 from typing import Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from ctdb.matching import default, ittc, verdicts
-from ctdb.matching.options import MOST_RESULTS, Options
-from ctdb.matching.results import Check, Hidden, Hit, Match
+from ctdb.matching import candidates, details, runs, verdicts
+from ctdb.matching.hiding import count_hidden, hiding_filters
+from ctdb.matching.options import SOUGHT_DEPTH, Options
+from ctdb.matching.privacy import discreet
+from ctdb.matching.results import Check, Coverage, Hidden, Hit, Match, Screening
 from ctdb.patient import Patient
 from ctdb.store.connection import Database, explained
-from ctdb.store.lookup import require_trials
+from ctdb.store.lookup import find_trial, require_trials
 from ctdb.store.schema import ensure_current
-from ctdb.store.tables import trials
+
+# How far below the list's own length to look for trials that a filter hid.
+_HIDDEN_DEPTH = 40
 
 
 class Matcher:
     def __init__(self, database: Database) -> None:
+        self.database = database
         with explained():
             ensure_current(database)
             # One snapshot a patient, so that a load under way cannot change a trial between two queries.
@@ -44,57 +49,69 @@ class Matcher:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with explained(), self._connection.begin():
+        with discreet(), self._connection.begin():
             yield self._connection
+
+    def coverage(self, options: Options) -> Coverage:
+        with self.reading() as connection:
+            return details.coverage(connection, options)
 
     def rank(self, patient: Patient, options: Options) -> list[Hit]:
         """Identifiers and scores alone, as an evaluation needs them."""
         with self.reading() as connection:
-            return _rank(connection, patient, options)
+            return runs.rank(connection, patient, options)
 
     def match(self, patient: Patient, options: Options) -> list[Match]:
         with self.reading() as connection:
-            hits = _rank(connection, patient, options)
-            nct_ids = [hit.nct_id for hit in hits]
-            judged = verdicts.judge(connection, patient, nct_ids)
-            columns = select(trials.c.nct_id, trials.c.brief_title, trials.c.overall_status, trials.c.phase)
-            details = {row.nct_id: row for row in connection.execute(columns.where(trials.c.nct_id.in_(nct_ids)))}
-        return [
-            Match(
-                *(rank, hit.nct_id, trial.brief_title, round(hit.score, 4)),
-                *(judgment.verdict, judgment.reason, judgment.evidence, judgment.unknown),
-                *(hit.matched, trial.overall_status, trial.phase),
-            )
-            for rank, hit in enumerate(hits, 1)
-            for trial, judgment in [(details[hit.nct_id], judged[hit.nct_id])]
-        ]
+            return details.matches(connection, patient, options, runs.rank(connection, patient, options))
 
-    def hidden(self, patient: Patient, options: Options) -> Hidden:
+    def screen(self, patient: Patient, options: Options, *, hidden: bool = False, criteria: bool = False) -> Screening:
+        """The matches, and what to find out next. Counting what the filters hid takes a second search."""
         with self.reading() as connection:
+            found = _screening(connection, patient, options, runs.rank(connection, patient, options), criteria)
+            return replace(found, hidden=_hidden(connection, patient, options) if hidden else ())
 
-            def best(options: Options) -> set[str]:
-                ranker = default.retrieve if options.run == "default" else ittc.rank
-                return {hit.nct_id for hit in ranker(connection, patient, options)}
-
-            shown = best(options)
-            by_status = best(replace(options, statuses=None)) - shown if options.statuses else set()
-            filters_people = options.run == "default" and not options.any_age_and_sex
-            by_age_or_sex = best(replace(options, any_age_and_sex=True)) - shown if filters_people else set()
-        return Hidden(len(by_status), len(by_age_or_sex))
-
-    def check(self, patient: Patient, nct_id: str) -> Check:
+    def screen_for(self, patient: Patient, nct_id: str, *, criteria: bool = False) -> Screening:
+        """With the one trial as its match, whatever the status. `candidates.best_first` orders several."""
         with self.reading() as connection:
-            return verdicts.check(connection, patient, nct_id)
+            hit = candidates.hit(connection, patient, find_trial(connection, nct_id).nct_id)
+            return _screening(connection, patient, Options(), [hit], criteria)
+
+    def check(self, patient: Patient, nct_id: str, options: Options | None = None) -> Check:
+        """With `options`, it also says where the trial stands in that match."""
+        with self.reading() as connection:
+            check = verdicts.check(connection, patient, nct_id)
+            if options is None:
+                return check
+            if hidden_by := hiding_filters(connection, patient, options, [check.nct_id])[check.nct_id]:
+                return replace(check, hidden_by=hidden_by)
+            return replace(check, rank=_rank_of(connection, patient, options, check.nct_id))
 
 
-def _rank(connection: Connection, patient: Patient, options: Options) -> list[Hit]:
-    ranker = default.rank if options.run == "default" else ittc.rank
-    if not options.hide_excluded:
-        return ranker(connection, patient, options)
-    depth = options.top
-    while True:
-        depth *= 4
-        hits = ranker(connection, patient, replace(options, top=depth))
-        kept = verdicts.not_excluded(connection, patient, [hit.nct_id for hit in hits])
-        if len(kept) >= options.top or len(hits) < depth or depth > MOST_RESULTS:
-            return [hit for hit in hits if hit.nct_id in kept][: options.top]
+def _screening(
+    connection: Connection, patient: Patient, options: Options, hits: list[Hit], criteria: bool
+) -> Screening:
+    matches = details.matches(connection, patient, options, hits)
+    return Screening(
+        patient,
+        matches,
+        details.questions(connection, patient, matches),
+        criteria={hit.nct_id: verdicts.check(connection, patient, hit.nct_id).criteria for hit in hits if criteria},
+    )
+
+
+def _hidden(connection: Connection, patient: Patient, options: Options) -> list[Hidden]:
+    wider = replace(options.unfiltered(options.top + _HIDDEN_DEPTH), nct_ids=options.nct_ids)
+    if replace(wider, top=options.top) == options:
+        return []
+    best = [hit.nct_id for hit in runs.rank(connection, patient, wider)]
+    return count_hidden(hiding_filters(connection, patient, options, best), options.top)
+
+
+def _rank_of(connection: Connection, patient: Patient, options: Options, nct_id: str) -> int | None:
+    """The list that the user saw is tried first: it is cheaper, and a deeper search can order its head otherwise."""
+    for top in sorted({options.top, max(options.top, SOUGHT_DEPTH)}):
+        ranked = [hit.nct_id for hit in runs.rank(connection, patient, replace(options, top=top))]
+        if nct_id in ranked:
+            return ranked.index(nct_id) + 1
+    return None

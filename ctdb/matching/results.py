@@ -1,11 +1,18 @@
 """What matching returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from ctdb.language.facts import Kind, Logic
+from ctdb.patient import Patient
+from ctdb.trial import Contact
 
 TrialVerdict = Literal["possible", "excluded"]
+Filter = Literal[
+    "status", "age_or_sex", "nct_ids", "phases", "study_types", "countries", "near", "unplaced", "excluded"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +38,22 @@ class Judgment:
 
 
 @dataclass(frozen=True, slots=True)
+class NearestSite:
+    """An open site. With no place to measure from, it is given only when the trial has no other."""
+
+    name: str | None
+    city: str | None
+    state: str | None
+    country: str | None
+    status: str | None
+    distance_km: float | None
+    contact: Contact | None
+
+
+@dataclass(frozen=True, slots=True)
 class Match:
+    """`passed` and `left_to_check` count top-level criteria. `contact` is the trial's central one."""
+
     rank: int
     nct_id: str
     title: str
@@ -43,14 +65,30 @@ class Match:
     matched: tuple[str, ...]
     status: str | None
     phase: str | None
+    passed: int
+    open_sites: int
+    site: NearestSite | None
+    contact: Contact | None
+    url: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Hidden:
-    """How many of the best text matches each filter kept out of the list."""
+    """How many trials would be on the list but for these filters."""
 
-    by_status: int = 0
-    by_age_or_sex: int = 0
+    filters: tuple[Filter, ...]
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A fact that the note lacks, and how many unknown criteria of which trials it could settle."""
+
+    kind: Literal["measurement", "finding", "sex"]
+    id: str
+    name: str
+    criteria: int
+    trials: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +105,8 @@ class CheckedCriterion:
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """`hidden_by` and `rank` say where the trial stands in a match. With neither, the run did not find it."""
+
     patient: str
     nct_id: str
     title: str
@@ -75,3 +115,26 @@ class Check:
     reason: str | None
     evidence: list[str]
     criteria: list[CheckedCriterion]
+    hidden_by: tuple[Filter, ...] = ()
+    rank: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Screening:
+    """All that is reported of one patient. `guesses` name conditions that the note suggests but does not state."""
+
+    patient: Patient
+    matches: Sequence[Match]
+    questions: Sequence[Question] = ()
+    guesses: Sequence[str] = ()
+    hidden: Sequence[Hidden] = ()
+    criteria: Mapping[str, Sequence[CheckedCriterion]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """What was searched. The sites are the open ones of the trials searched, counted only when distance matters."""
+
+    data_date: date | None
+    open_sites: int = 0
+    unplaced_sites: int = 0

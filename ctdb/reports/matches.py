@@ -1,57 +1,89 @@
-"""A patient's ranked trials, in each output format."""
+"""A patient's ranked trials: in a terminal, as JSON, and as a TREC run."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, fields
 from typing import TextIO
 
 from rich.text import Text
 
-from ctdb.matching.results import Hidden, Hit, Match
+from ctdb.matching.options import Near
+from ctdb.matching.results import Hit, Match, Screening
 from ctdb.patient import Patient
-from ctdb.reports import terminal
+from ctdb.reports import terminal, wording
 from ctdb.reports.facts import describe_person
-from ctdb.reports.safe import json_line, printable, write_csv
-from ctdb.reports.terminal import cell, humane, lines, quoted
+from ctdb.reports.safe import json_line, printable
+from ctdb.reports.terminal import cell, lines
 
 _SCORE_STEP = 0.0001
 
 
-def write_table(out: TextIO, patient: Patient, matches: Sequence[Match], hidden: Hidden) -> None:
-    console = terminal.console(out)
+def write_table(out: TextIO, screening: Screening, near: Near | None = None) -> None:
+    console, patient = terminal.console(out), screening.patient
     console.print(cell(f"{patient.id}: {describe_person(patient)}", "bold"))
-    rows = [(each.rank, each.nct_id, terminal.verdict_cell(each.verdict), _description(each)) for each in matches]
+    if screening.guesses:
+        console.print(cell(f"A guess from the findings, not a diagnosis: {', '.join(screening.guesses)}."))
+    rows = [
+        (each.rank, each.nct_id, terminal.verdict_cell(each.verdict), _description(each, near))
+        for each in screening.matches
+    ]
     console.print(terminal.table(["#", "Trial", "Verdict", "Title"], rows, ["Title"]) if rows else "No trial matches.")
-    for count, cause, option in (
-        (hidden.by_status, "status", "--status any"),
-        (hidden.by_age_or_sex, "age or sex limit", "--any-age-sex"),
-    ):
-        if count:
-            subject, them = ("trial is hidden by its", "it") if count == 1 else ("trials are hidden by their", "them")
-            console.print(f"{count} well-matching {subject} {cause}: {option} shows {them}.")
+    if screening.questions:
+        asked = "; ".join(f"{each.name} ({wording.question(each)})" for each in screening.questions)
+        console.print(cell("Find out next: ", "bold") + cell(asked))
+    for each in screening.hidden:
+        console.print(cell(wording.hidden(each)))
     console.print()
 
 
-def _description(match: Match) -> Text:
-    notes = [humane(match.status), humane(match.phase) if match.phase != "NA" else ""]
-    notes.append(f"for {', '.join(match.matched)}" if match.matched else "")
-    notes.append(f"{match.left_to_check} left to check" if match.verdict == "possible" else "")
-    because = f"Fails: {match.reason}" + (f" (note: {quoted(match.evidence)})" if match.evidence else "")
+def _description(match: Match, near: Near | None) -> Text:
+    about = wording.listed(wording.humane(match.status), wording.phase(match.phase), _fit(match), between="; ")
+    if match.reason:
+        return lines(cell(match.title), cell(about, "dim"), terminal.failure(match.reason, match.evidence))
+    contact = wording.whom_to_call(match)
     return lines(
-        cell(match.title), cell("; ".join(filter(None, notes)), "dim"), cell(because, "red") if match.reason else None
+        cell(match.title),
+        cell(about, "dim"),
+        cell(wording.where(match, near), "dim") if near or match.site else None,
+        cell(f"Contact: {wording.contact(contact)}", "dim") if contact else None,
     )
 
 
-def write_json(out: TextIO, patient: Patient, matches: Sequence[Match]) -> None:
-    print(json_line({"patient": printable(patient.id), "matches": matches}), file=out)
+def _fit(match: Match) -> str:
+    return wording.listed(
+        f"for {', '.join(match.matched)}" if match.matched else "",
+        f"{match.passed} passed, {match.left_to_check} left to check" if match.verdict == "possible" else "",
+        between="; ",
+    )
 
 
-def write_csv_header(out: TextIO) -> None:
-    write_csv(out, [["patient", *(field.name for field in fields(Match))]])
+def write_candidates(out: TextIO, screenings: Sequence[Screening]) -> None:
+    """Patients, each with the same one trial."""
+    if not screenings:
+        print("No patient matches.", file=out)
+        return
+    console, trial = terminal.console(out), screenings[0].matches[0]
+    console.print(cell(f"{trial.nct_id}: {trial.title} ({wording.humane(trial.status) or 'no status'})", "bold"))
+    rows = [
+        (match.rank, each.patient.id, terminal.verdict_cell(match.verdict), _candidate(each, match))
+        for each in screenings
+        for match in each.matches
+    ]
+    console.print(terminal.table(["#", "Patient", "Verdict", "Why"], rows, ["Patient", "Why"]))
 
 
-def write_csv_rows(out: TextIO, patient: Patient, matches: Sequence[Match]) -> None:
-    rows = ([patient.id, *astuple(match)] for match in matches)
-    write_csv(out, (["; ".join(value) if isinstance(value, (list, tuple)) else value for value in row] for row in rows))
+def _candidate(screening: Screening, match: Match) -> Text:
+    condition = "" if match.matched else "the trial's condition is not in the note"
+    about = cell(wording.listed(describe_person(screening.patient), condition, _fit(match), between="; "))
+    asked = ", ".join(each.name for each in screening.questions) if match.matched else ""
+    return lines(
+        about,
+        terminal.failure(match.reason, match.evidence) if match.reason else None,
+        cell(f"Find out next: {asked}", "dim") if asked else None,
+    )
+
+
+def write_json(out: TextIO, screening: Screening) -> None:
+    found = {name: getattr(screening, name) for name in ("matches", "questions", "guesses")}
+    print(json_line({"patient": printable(screening.patient.id), **found}), file=out)
 
 
 def write_trec(out: TextIO, patient: Patient, hits: Sequence[Hit], run: str) -> None:

@@ -17,7 +17,8 @@ def printable(text: object) -> str:
 
 
 def json_line(value: object) -> str:
-    return orjson.dumps(value, default=_plain).decode()
+    # JSON itself escapes only the control characters below the space.
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", orjson.dumps(value, default=_plain).decode())
 
 
 def _plain(value: object) -> object:

@@ -10,6 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ctdb.reports.safe import printable
+from ctdb.reports.wording import quoted
 
 _PIPED_WIDTH = 120
 VERDICT_STYLES = {"pass": "green", "possible": "green", "fail": "bold red", "excluded": "red", "unknown": "yellow"}
@@ -32,13 +33,8 @@ def verdict_cell(verdict: str) -> Text:
     return cell(verdict, VERDICT_STYLES[verdict])
 
 
-def quoted(evidence: Iterable[str]) -> str:
-    return ", ".join(f'"{words}"' for words in evidence)
-
-
-def humane(code: str | None) -> str:
-    """NOT_YET_RECRUITING as "not yet recruiting", and PHASE2 as "phase 2"."""
-    return (code or "").lower().replace("_", " ").replace("phase", "phase ").replace("/phase ", "/")
+def failure(reason: str, evidence: Sequence[str]) -> Text:
+    return cell(f"Fails: {reason}" + (f" (note: {quoted(evidence)})" if evidence else ""), "red")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrapping: Sequence[str] = ()) -> Table:

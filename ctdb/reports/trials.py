@@ -7,9 +7,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ctdb.matching.options import Options
 from ctdb.matching.results import Check
 from ctdb.reports import terminal
-from ctdb.reports.terminal import cell, humane, lines, quoted, verdict_cell
+from ctdb.reports.terminal import cell, lines, verdict_cell
+from ctdb.reports.wording import humane, phase, quoted, standing
 
 
 def _criterion(text: str, cohort: str | None, depth: int, below: Text | None) -> Padding:
@@ -21,14 +23,17 @@ def _criteria_table(kind: str, *first_columns: str) -> Table:
     return terminal.table([*first_columns, heading], [], [heading])
 
 
-def write_check(out: TextIO, check: Check) -> None:
+def write_check(out: TextIO, check: Check, options: Options | None = None) -> None:
+    """`options` are those of the match in which the check placed the trial."""
     console = terminal.console(out)
     console.print(cell(f"{check.nct_id}: {check.title}", "bold"))
     console.print(
         cell(f"{check.patient}: ") + verdict_cell(check.verdict) + cell(f" ({humane(check.status) or 'no status'})")
     )
     if check.reason:
-        console.print(cell(f"Fails: {check.reason} (note: {quoted(check.evidence)})"))
+        console.print(terminal.failure(check.reason, check.evidence))
+    if options:
+        console.print(cell(standing(check, options)))
     if not check.criteria:
         console.print("The record has no criteria. Ask the trial's staff.")
     for kind in ("inclusion", "exclusion"):
@@ -39,6 +44,7 @@ def write_check(out: TextIO, check: Check) -> None:
                 table.add_row(verdict_cell(each.verdict), _criterion(each.text, each.cohort, each.depth, evidence))
         if table.rows:
             console.print("", table)
+    console.print()
 
 
 def write_trial(out: TextIO, trial: Mapping[str, Any]) -> None:
@@ -49,7 +55,7 @@ def write_trial(out: TextIO, trial: Mapping[str, Any]) -> None:
     ]
     for label, value in {
         "Status": humane(trial["overall_status"]),
-        "Phase": humane(trial["phase"]),
+        "Phase": phase(trial["phase"]),
         "Sex": humane(trial["sex"]),
         "Age": f"{' '.join(ages)} years" if ages else "any",
         "Conditions": "; ".join(each["name"] for each in trial["conditions"]),

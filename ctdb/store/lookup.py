@@ -1,8 +1,9 @@
 """Reads stored trials."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, Text, cast, exists, select
+from sqlalchemy import Connection, Row, Table, Text, cast, exists, select, text
 
 from ctdb.errors import CtdbError
 from ctdb.store import tables
@@ -19,6 +20,13 @@ def find_trial(connection: Connection, nct_id: str) -> Row[Any]:
     if trial := connection.execute(query).first():
         return trial
     raise CtdbError(f"No trial {wanted[:40]} is loaded.")
+
+
+def stored_ids(connection: Connection, nct_ids: Sequence[str]) -> dict[str, str]:
+    """Each identifier that is loaded, in whatever case it was typed, with its stored spelling."""
+    query = text("SELECT nct_id FROM ctdb.trials WHERE nct_id = ANY (:ids)")
+    loaded = set(connection.scalars(query, {"ids": [*nct_ids, *map(str.upper, nct_ids)]}))
+    return {typed: id for typed in nct_ids for id in (typed.upper(), typed) if id in loaded}
 
 
 def stored_trial(connection: Connection, nct_id: str) -> dict[str, Any]:
