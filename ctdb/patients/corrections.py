@@ -12,6 +12,7 @@ from ctdb.patient import Patient
 from ctdb.patients import typed
 from ctdb.patients.sheet import Line, with_lines
 
+MOST_CORRECTIONS = 500
 HEADING = Line("As given:")
 
 
@@ -64,11 +65,14 @@ def _option(option: str, words: str) -> list[Line]:
 
 
 def check_agreement(lines: Sequence[Line]) -> None:
+    if len(lines) > MOST_CORRECTIONS:
+        raise CtdbError(f"more than {MOST_CORRECTIONS} facts are given for one patient")
     variables = [each.variable for line in lines for each in line.measurements]
     if len(variables) > len(set(variables)):
         raise CtdbError("a test is given two values")
     findings = [each for line in lines for each in line.findings]
-    if any(_displaces(one, other) and one.context.negated and other.current for one in findings for other in findings):
+    held = [each for each in findings if each.is_had and not each.ended]
+    if any(_displaces(denial, each) for denial in findings if denial.context.negated for each in held):
         raise CtdbError("a finding is given as present, and it or a broader one as absent")
 
 

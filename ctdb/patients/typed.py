@@ -11,6 +11,7 @@ from ctdb.language.durations import UNITS
 from ctdb.language.facts import Age, Context, Finding, Interval, Measurement, Mention, Sex, TimeUnit, in_years
 from ctdb.language.qualifiers import find_qualifiers
 from ctdb.language.quantities import VARIABLES, Variable, convert, find_measurements, variable_named
+from ctdb.language.traits import has_trait
 from ctdb.language.vocabulary import concept, find_condition
 from ctdb.patients.sheet import NOWHERE, Line, one_line
 from ctdb.patients.wording import age_words, context_words, value_words
@@ -40,7 +41,7 @@ def _meanings() -> dict[str, str]:
 
 
 def is_blank(words: str) -> bool:
-    return _meanings().get(one_line(words).lower()) == "blank"
+    return len(words) < LONGEST_VALUE and _meanings().get(one_line(words).lower()) == "blank"
 
 
 def read_age(words: str, unit: TimeUnit = "year") -> Interval:
@@ -51,10 +52,9 @@ def read_age(words: str, unit: TimeUnit = "year") -> Interval:
         low, high = int(span[1] or span[3] or span[4]), int(span[2]) + 1 if span[2] else None
         if high is None or low < high:
             years = Interval(in_years(low, unit), high and in_years(high, unit), high_inclusive=False)
-    elif found := _AGE.fullmatch(plain):
-        if stated := (_AGE_UNITS.get(found[2]) if found[2] else unit):
-            count = float(found[1].replace(",", "."))
-            years = replace(Age(int(count), stated).years, low=in_years(count, stated))
+    elif (found := _AGE.fullmatch(plain)) and (stated := _AGE_UNITS.get(found[2] or unit)):
+        count = float(found[1].replace(",", "."))
+        years = replace(Age(int(count), stated).years, low=in_years(count, stated))
     if years is None or (years.low or 0) > OLDEST:
         raise CtdbError(f"the age is not a number of years up to {OLDEST}, or such as '18 months'")
     return years
@@ -94,7 +94,9 @@ def read_finding(words: str, state: State) -> Line:
         raise CtdbError("the vocabulary has no single finding of this name; try a plainer or fuller one")
     before, context = _STATES[state]
     names = frozenset(each.name for each in qualifiers)
-    finding = Finding(mentions[0], context, NOWHERE, state == "present", state == "past", None, names)
+    # To have a stroke on the record is not to be having one today.
+    is_current = state == "present" and not has_trait(mentions[0].concept_id, "event")
+    finding = Finding(mentions[0], context, NOWHERE, is_current, state == "past", None, names)
     return Line(before, label, findings=(finding,))
 
 
@@ -137,6 +139,8 @@ def compared(sign: str, value: float) -> Interval:
 
 def _measurement(variable: Variable, words: str, unit: str, decimal_comma: bool) -> Measurement:
     found = _VALUE.fullmatch(words.strip())
+    if "%" in words + unit:
+        variable = VARIABLES.get(f"{variable.name}_percent", variable)
     if found and variable.name != "cancer_stage":
         numbers = _numbers(found["number"], decimal_comma)
         values = {convert(variable, number, found["unit"].strip() or unit) for number in numbers} - {None}
@@ -145,7 +149,7 @@ def _measurement(variable: Variable, words: str, unit: str, decimal_comma: bool)
         if values and (value := values.pop()) is not None:
             return Measurement(variable.name, compared(found["sign"] or "", value), NOWHERE)
     # Grades and spans, such as IIIA, 3+4, 0-1 and 2 x ULN, are read as in a note.
-    if not found or found["unit"] or variable.name == "cancer_stage":
+    if not found or found["unit"] or "ln" in unit.lower() or variable.name == "cancer_stage":
         text = f"{variable.label}: {words} {unit}".strip()
         for each in find_measurements(text):
             if each.variable == variable.name and each.evidence[1] >= len(text) - len(unit) - bool(unit):

@@ -1,14 +1,14 @@
 """What was read from a note."""
 
-from dataclasses import asdict
-from typing import Any, TextIO
+from typing import TextIO
 
 from ctdb.language.quantities import VARIABLES
 from ctdb.language.vocabulary import concept
 from ctdb.patient import Patient
+from ctdb.patients.saved import as_json
 from ctdb.patients.wording import age_words, context_words, value_words
 from ctdb.reports import terminal
-from ctdb.reports.safe import json_line, printable
+from ctdb.reports.safe import json_line
 
 
 def describe_person(patient: Patient) -> str:
@@ -41,19 +41,4 @@ def write_table(out: TextIO, patient: Patient) -> None:
 
 
 def write_json(out: TextIO, patient: Patient) -> None:
-    findings: list[dict[str, Any]] = [
-        {
-            **asdict(each.mention),
-            "name": concept(each.mention.concept_id).name,
-            **asdict(each.context),
-            **{name: getattr(each, name) for name in ("current", "ended", "days_ago", "qualifiers", "section")},
-            "evidence": patient.words(each.evidence),
-        }
-        for each in patient.findings
-    ]
-    measurements = [
-        {**asdict(each), "unit": VARIABLES[each.variable].unit or None, "evidence": patient.words(each.evidence)}
-        for each in patient.measurements
-    ]
-    person = {"patient": printable(patient.id), "age_years": patient.age_years, "sex": patient.sex}
-    print(json_line({**person, "findings": findings, "measurements": measurements}), file=out)
+    print(json_line(as_json(patient)), file=out)
