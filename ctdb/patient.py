@@ -1,6 +1,6 @@
 """A patient: the note, and the facts read from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctdb.language.facts import Finding, Interval, Measurement, Sex, Span
 
@@ -18,6 +18,18 @@ class Patient:
     age_evidence: str | None = None
     sex_evidence: str | None = None
     warnings: tuple[str, ...] = ()
+    background: tuple[Span, ...] = ()
+
+    def for_search(self) -> "Patient":
+        """Without the `background`, such as a record's routine labs and old colds, which only verdicts need."""
+        if not self.background:
+            return self
+        characters = list(self.note)
+        for start, end in self.background:
+            characters[start:end] = " " * (end - start)
+        note = "".join(characters)
+        findings = tuple(each for each in self.findings if not note[each.mention.start].isspace())
+        return replace(self, note=note, findings=findings, background=()) if note.strip() else self
 
     def words(self, span: Span) -> str:
         """A part of the note, on one line."""

@@ -12,7 +12,7 @@ from ctdb.patient import Patient
 from ctdb.patients import typed
 from ctdb.patients.birth import age_on
 from ctdb.patients.fhir_elements import Period, period, when
-from ctdb.patients.fhir_findings import READERS, Listed
+from ctdb.patients.fhir_findings import CANCERS, LASTING, PAST, READERS, Listed
 from ctdb.patients.fhir_observations import Result, latest_lines, read_observation, read_stages
 from ctdb.patients.records import Record, Unreadable
 from ctdb.patients.sheet import Line, one_line, with_lines
@@ -119,12 +119,17 @@ class Chart:
         distinct: dict[object, Listed] = {}
         for each in listed:
             distinct.setdefault(each.key, each)
-        findings = list(distinct.values())
+        # Trials are sought for the conditions. The rest of a long record would outweigh them.
+        has_condition = any(each.rank <= LASTING for each in listed)
+        findings = [
+            replace(each, line=replace(each.line, is_searched=each.rank <= (LASTING if has_condition else PAST)))
+            for each in distinct.values()
+        ]
         defining, values, stale = latest_lines(
             results, [each.line for each in findings], today, newest, _born(self.person)
         )
-        leading = [each.line for each in findings if each.rank == 0]
-        lines += [*leading, *defining, *(each.line for each in findings if each.rank > 0), *values]
+        leading = [each.line for each in findings if each.rank == CANCERS]
+        lines += [*leading, *defining, *(each.line for each in findings if each.rank > CANCERS), *values]
         warnings = faults.summary()
         if stale:
             warnings.append(f"too old to decide a criterion, and left out: {', '.join(stale)}")

@@ -13,6 +13,9 @@ from ctdb.patients.fhir_names import CONDITIONS, DRUGS, PROCEDURES, Named, ingre
 from ctdb.patients.sheet import Line
 from ctdb.sources.node import Node
 
+# The order of the lines.
+CANCERS, OPEN, LASTING, TAKEN, PAST, ALLERGIES, FAMILY = range(7)
+
 PREGNANCY_DAYS = 300
 # Problem lists keep a pneumonia "active" for years.
 _PASSING_DAYS = 365
@@ -94,10 +97,13 @@ def _condition(resource: Node, _drug: Node, today: date, newest: date) -> Iterat
     if verified == "refuted" and not found.findings:
         return  # its words would be searched for
     state = verified if verified in ("refuted", *_DOUBTFUL) else clinical if clinical in _OVER or is_back else ""
-    state = state or ("ended" if is_over else "since" if onset else "")
+    is_dated_event = any(has_trait(each.mention.concept_id, "event") for each in found.findings)
+    state = state or ("ended" if is_over else "since" if onset and not is_dated_event else "")
     line = _line(found, state, end if is_over else onset, read)
     is_open = not is_over and verified != "refuted" and not any(each.context.historical for each in line.findings)
-    yield Listed(line, 0 if is_open and any(map(_is_cancer, line.findings)) else 1 if is_open else 3, end or onset)
+    is_cancer = any(map(_is_cancer, line.findings))
+    is_lasting = is_cancer or any(has_trait(each.mention.concept_id, "event") for each in line.findings)
+    yield Listed(line, (CANCERS if is_cancer else OPEN) if is_open else LASTING if is_lasting else PAST, end or onset)
 
 
 def _is_cancer(finding: Finding) -> bool:
@@ -130,7 +136,7 @@ def _treatment(found: Named, state: str, time: Period | None, days_ago: Interval
     is_current = state in ("active", "in-progress")
     known = (*_PLANNED, "not-taken", "completed", "stopped", "on-hold")
     words = ("since" if time else "") if is_current else state.replace("-", " ") if state in known else "status unknown"
-    return Listed(_line(found, words, time, read), 2 if is_current else 4, time)
+    return Listed(_line(found, words, time, read), TAKEN if is_current else PAST, time)
 
 
 def _medication(resource: Node, drug: Node, today: date, _newest: date) -> Iterator[Listed]:
@@ -174,14 +180,18 @@ def _allergy(resource: Node, _drug: Node, _today: date, _newest: date) -> Iterat
         return replace(allergen, qualifiers=frozenset({"allergy"}))
 
     state = verified if verified in ("refuted", *_DOUBTFUL) else clinical if clinical in _OVER else ""
-    yield Listed(_line(found, state, None, read, "" if "allerg" in found.label.lower() else "Allergy: "), 5, None)
+    yield Listed(
+        _line(found, state, None, read, "" if "allerg" in found.label.lower() else "Allergy: "), ALLERGIES, None
+    )
 
 
 def _family(resource: Node, _drug: Node, _today: date, _newest: date) -> Iterator[Listed]:
     if resource["status"].text() != "entered-in-error":
         for condition in resource["condition"].each():
             if (found := _named(condition["code"], CONDITIONS)).findings:
-                yield Listed(_line(found, "", None, lambda each: _with(each, family=True), "In the family: "), 6, None)
+                yield Listed(
+                    _line(found, "", None, lambda each: _with(each, family=True), "In the family: "), FAMILY, None
+                )
 
 
 READERS: dict[str, Callable[[Node, Node, date, date], Iterator[Listed]]] = {

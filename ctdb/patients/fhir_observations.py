@@ -139,7 +139,7 @@ def _stage(answer: Node, time: Period | None) -> Iterator[Result]:
         if found := _STAGE_WORDS.fullmatch(words):
             with suppress(CtdbError):
                 (line,) = typed.read_values([VARIABLES[_STAGE]], found[1].upper())
-                yield Result(_STAGE, time, replace(line, before="Cancer stage: ", label=found[1].upper()))
+                yield Result(_STAGE, time, replace(line, before="Cancer ", label=f"stage {found[1].upper()}"))
                 return
 
 
@@ -173,8 +173,9 @@ def _result(concept_id: str, result: str, time: Period | None) -> Result:
     # "Non-smoker" does not say never.
     limits = {"current"} if result == "negative" and known.category == "behaviour" else set()
     finding = Finding(mention, context, NOWHERE, current, ended, None, frozenset(limits))
-    words = "reported" if result == "unclear" else result
-    return Result(concept_id, time, Line("", known.name, f": {words}{f' ({time.words})' if time else ''}", (finding,)))
+    label, after = f"{known.name}: {'reported' if result == 'unclear' else result}", f" ({time.words})" if time else ""
+    is_searched = known.category != "behaviour" and not context.negated
+    return Result(concept_id, time, Line("", label, after, (finding,), is_searched=is_searched))
 
 
 def latest_lines(

@@ -12,7 +12,7 @@ from typing import Any, Literal, cast
 from ctdb.errors import CtdbError
 from ctdb.language.facts import Context, Finding, Interval, Measurement, Mention, Span
 from ctdb.language.intervals import overlap
-from ctdb.language.notes import read_note
+from ctdb.language.notes.reader import LONGEST_NOTE, TOO_LONG, read_note
 from ctdb.language.quantities import VARIABLES, convert
 from ctdb.language.text import clean
 from ctdb.language.vocabulary import concept
@@ -67,6 +67,7 @@ def as_json(patient: Patient) -> dict[str, Any]:
         "measurements": measurements,
         "warnings": patient.warnings,
         "note": patient.note,
+        "background": patient.background,
         "seals": {name: _seal(getattr(patient, name)) for name in ("note", "age_years", "sex")},
     }
 
@@ -86,7 +87,13 @@ class Saved:
         is_sealed = bool(note and seals["note"].text())
         if is_sealed and seals["note"].text() != _seal(note):
             raise CtdbError('"note" was changed, so the facts no longer fit it; edit the facts, or the original note')
+        if len(note) > 2 * LONGEST_NOTE:
+            raise CtdbError(TOO_LONG)
         patient = read_note(id, note) if note and not is_sealed else Patient(id, note)
+        if is_sealed:
+            spans = sorted({_span(each.value, note) for each in saved["background"].each()} - {NOWHERE})
+            if sum(end - start for start, end in spans) <= len(note):
+                patient = replace(patient, background=tuple(spans))
         patient, lines = _person(saved, patient)
         findings, measurements = list(patient.findings), list(patient.measurements)
         for key in ("findings", "measurements"):

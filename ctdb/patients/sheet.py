@@ -14,7 +14,10 @@ NOWHERE = (0, 0)
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """`before + label + after`. The findings' mentions point into `label`, and no fact has its evidence yet."""
+    """`before + label + after`. The findings' mentions point into `label`, and no fact has its evidence yet.
+
+    Only the label is searched for, and only if `is_searched`.
+    """
 
     before: str
     label: str = ""
@@ -23,6 +26,7 @@ class Line:
     measurements: tuple[Measurement, ...] = ()
     age_years: Interval | None = None
     sex: Sex | None = None
+    is_searched: bool = True
 
 
 def one_line(text: str) -> str:
@@ -34,10 +38,14 @@ def with_lines(patient: Patient, lines: list[Line]) -> Patient:
     texts = [patient.note, ""] if patient.note and lines else [patient.note] if patient.note else []
     findings, measurements = list(patient.findings), list(patient.measurements)
     start = sum(len(text) + 1 for text in texts)
+    background = list(patient.background)
     for line in lines:
         text = line.before + line.label + line.after
         span = (start, start + len(text))
-        findings += (_placed(each, start + len(line.before), span) for each in line.findings)
+        label = start + len(line.before)
+        rest = label + len(line.label) if line.is_searched else label
+        background += [(start, label), (rest, span[1])] if rest > label else [span]
+        findings += (_placed(each, label, span) for each in line.findings)
         measurements += (replace(each, evidence=span) for each in line.measurements)
         if line.age_years:
             patient = replace(patient, age_years=line.age_years, age_evidence=text)
@@ -45,7 +53,8 @@ def with_lines(patient: Patient, lines: list[Line]) -> Patient:
             patient = replace(patient, sex=line.sex, sex_evidence=text)
         texts.append(text)
         start += len(text) + 1
-    return replace(patient, note="\n".join(texts), findings=tuple(findings), measurements=tuple(measurements))
+    note, spans = "\n".join(texts), tuple((low, high) for low, high in background if low < high)
+    return replace(patient, note=note, findings=tuple(findings), measurements=tuple(measurements), background=spans)
 
 
 def _placed(finding: Finding, shift: int, evidence: Span) -> Finding:

@@ -6,7 +6,8 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import islice, repeat
+from operator import is_not
 from typing import Any, BinaryIO
 
 from ctdb.patients.lists import MOST_COLUMNS, NO_HEADER, Cells, Roll, read_list
@@ -71,7 +72,7 @@ def _rows(sheet: Any) -> Iterator[Cells]:
 
     sheet.reset_dimensions()  # some programs write wrong ones
     for number, row in enumerate(islice(sheet.iter_rows(max_col=MOST_COLUMNS), _MOST_ROWS), 1):
-        if row.count(EMPTY_CELL) < len(row):
+        if any(map(is_not, row, repeat(EMPTY_CELL))):
             yield Cells(number, ["" if cell is EMPTY_CELL else _shown(cell) for cell in row])
 
 
