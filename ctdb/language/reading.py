@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from ctdb.language.criteria import split
+from ctdb.language.extraction import RULES, Extractor, using
 from ctdb.language.facts import Mention
 from ctdb.language.requirements import Requirement, read_requirements
-from ctdb.language.vocabulary import find_condition, find_mentions
+from ctdb.language.vocabulary import find_condition
 from ctdb.trial import Trial
 
 
@@ -17,14 +18,12 @@ class Reading:
     requirements: list[Requirement]
 
 
-def read_trial(trial: Trial) -> Reading:
+def read_trial(trial: Trial, extractor: Extractor = RULES) -> Reading:
     conditions = tuple(find_condition(name) for name in trial.conditions)
-    title = find_mentions(trial.brief_title)
-    own_concepts = {mention.concept_id for mentions in (*conditions, title) for mention in mentions}
     criteria = split(trial.eligibility) if trial.eligibility else []
-    return Reading(
-        trial,
-        conditions,
-        title,
-        read_requirements(criteria, own_concepts, bool(trial.healthy_volunteers), trial.age_years),
-    )
+    extractor.expect([trial.brief_title, *(criterion.text for criterion in criteria)])
+    title = extractor.find_mentions(trial.brief_title)
+    own_concepts = {mention.concept_id for mentions in (*conditions, title) for mention in mentions}
+    with using(extractor):
+        requirements = read_requirements(criteria, own_concepts, bool(trial.healthy_volunteers), trial.age_years)
+    return Reading(trial, conditions, title, requirements)

@@ -1,1 +1,1 @@
-"""The learned parts. Only the modules in `networks` import torch, and they say what to install when it is missing."""
+"""The learned parts. Only `runtime`, `training`, `tagger`, `encoder` and `generator` need torch to be imported."""

@@ -7,12 +7,13 @@ from itertools import chain
 from ctdb.errors import CtdbError
 from ctdb.language.facts import Interval
 from ctdb.language.reading import Reading, read_trial
+from ctdb.neural.choice import extractor_for
 from ctdb.sources import Record, Rejected, parse
 from ctdb.store.connection import Database
 from ctdb.store.documents import fields_of, vectors_of
 from ctdb.store.lexicon import Lexicon
 from ctdb.store.rows import Row, rows_of
-from ctdb.store.versions import Version, stored_versions, version_of
+from ctdb.store.versions import Version, extractor_mark, stored_versions, version_of
 from ctdb.trial import Trial
 
 
@@ -58,14 +59,16 @@ class Preparer:
                 outcomes[place] = Rejected(record.origin, str(error))
 
         stored = stored_versions(self._connection, (trial.nct_id for trial in trials.values())) if skip_known else {}
+        mark = extractor_mark(self._connection)
+        extractor = extractor_for(mark)
         readings: dict[int, tuple[Version, Reading]] = {}
         for place, trial in trials.items():
-            version = version_of(trial)
+            version = version_of(trial, mark)
             if version.change_from(stored.get(trial.nct_id)) in ("unchanged", "older"):
                 outcomes[place] = Known(version, records[place])
                 continue
             try:
-                readings[place] = version, read_trial(trial)
+                readings[place] = version, read_trial(trial, extractor)
             except CtdbError as error:
                 outcomes[place] = Rejected(records[place].origin, str(error))
 

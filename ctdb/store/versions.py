@@ -16,6 +16,7 @@ from ctdb.store import sql_files
 from ctdb.trial import Trial
 
 _INDEXING_MODULES = ("documents", "indexes", "lexicon", "marks", "rows")
+RULES_DIGEST_LENGTH = 12
 
 Change = Literal["added", "updated", "unchanged", "older"]
 
@@ -36,9 +37,9 @@ class Version:
         return "older" if (self.posted or date.min) < (stored.posted or date.min) else "updated"
 
 
-def version_of(trial: Trial) -> Version:
+def version_of(trial: Trial, extractor_mark: str = "") -> Version:
     content_hash = hashlib.blake2b(orjson.dumps(trial), digest_size=16).digest()
-    return Version(trial.nct_id, content_hash, reader_version(), trial.last_update_posted_date)
+    return Version(trial.nct_id, content_hash, reader_version() + extractor_mark, trial.last_update_posted_date)
 
 
 def stored_versions(connection: psycopg.Connection[Any], nct_ids: Iterable[str]) -> dict[str, Version]:
@@ -51,6 +52,17 @@ def stored_versions(connection: psycopg.Connection[Any], nct_ids: Iterable[str])
     return {row[0]: Version(*row) for row in rows}
 
 
+def extractor_mark(connection: psycopg.Connection[Any]) -> str:
+    """The models that this database reads with, as they follow the rules' digest: "+ner:0123456789ab". Usually none."""
+    row = connection.execute("SELECT digest FROM ctdb_internal.versions WHERE part = 'extractor'").fetchone()
+    return str(row[0]) if row else ""
+
+
+def current_version(connection: psycopg.Connection[Any]) -> str:
+    """The reader_version that a trial loaded now would get."""
+    return reader_version() + extractor_mark(connection)
+
+
 @cache
 def reader_version() -> str:
     """A digest of the rules themselves, so that nobody has to remember to raise a number."""
@@ -59,4 +71,4 @@ def reader_version() -> str:
     digest = hashlib.sha256(sql_files.source("terms").encode())
     for path in sorted(rules + indexing):
         digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+    return digest.hexdigest()[:RULES_DIGEST_LENGTH]
