@@ -195,6 +195,12 @@ def test_a_fault_is_named_and_spoils_only_itself(read, entries, cause):
     assert (list(findings(patient)), patient.measurements) == (["asthma"], ())
 
 
+def test_what_a_record_leaves_open_for_years_is_not_current(read):
+    old = [drug("active", name=name, effectiveDateTime=ago(900)) for name in ("docetaxel", "warfarin")]
+    (patient,) = read(PERSON, *old, condition("Pneumonia", recordedDate=ago(900)), observation("2160-0", 1))
+    assert findings(patient) == {"docetaxel": "historical", "warfarin": "current", "Pneumonia": "historical"}
+
+
 def test_only_the_conditions_are_searched_for(read):
     cold = condition("Viral sinusitis", "resolved")
     (patient,) = read(PERSON, cold, condition("Asthma", onsetDateTime=ago(9)), drug("active"), observation("2160-0", 1))

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 from ctdb.errors import CtdbError
 from ctdb.language.facts import Finding, Interval
 from ctdb.language.traits import CANCER, METASTASIS, has_trait, is_a
 from ctdb.language.traits import named as concepts_named
+from ctdb.language.vocabulary import concept
 from ctdb.patients.fhir_elements import Period, codes, names, period, status, when
 from ctdb.patients.fhir_names import CONDITIONS, DRUGS, PROCEDURES, Named, ingredients, named
 from ctdb.patients.sheet import Line
@@ -62,8 +64,13 @@ def _line(found: Named, state: str, time: Period | None, read: Callable[[Finding
     return Line(before, found.label, f" ({aside})" if aside else "", tuple(findings))
 
 
+@cache
+def _is_kind(concept_id: str, name: str) -> bool:
+    return any(is_a(concept_id, each) for each in concepts_named(name))
+
+
 def is_pregnancy(concept_id: str) -> bool:
-    return any(is_a(concept_id, each) for each in concepts_named("pregnancy"))
+    return _is_kind(concept_id, "pregnancy")
 
 
 def _condition(resource: Node, _drug: Node, today: date, newest: date) -> Iterator[Listed]:
@@ -102,6 +109,9 @@ def _condition(resource: Node, _drug: Node, today: date, newest: date) -> Iterat
     line = _line(found, state, end if is_over else onset, read)
     is_open = not is_over and verified != "refuted" and not any(each.context.historical for each in line.findings)
     is_cancer = any(map(_is_cancer, line.findings))
+    if len(line.findings) == 1 and is_cancer and line.findings[0].is_had and "neoplasm" in line.label.lower():
+        # Trials say "breast cancer" where codes say "malignant neoplasm of breast".
+        line = replace(line, label=f"{line.label}: {concept(line.findings[0].mention.concept_id).name}")
     is_lasting = is_cancer or any(has_trait(each.mention.concept_id, "event") for each in line.findings)
     yield Listed(line, (CANCERS if is_cancer else OPEN) if is_open else LASTING if is_lasting else PAST, end or onset)
 
@@ -131,15 +141,15 @@ def _treatment(found: Named, state: str, time: Period | None, days_ago: Interval
         if state in ("completed", "stopped"):
             # An operation is over at once, but a pacemaker stays.
             return replace(_with(finding, historical=True), ended=is_drug, days_ago=days_ago)
-        return _with(finding, historical=True) if state == "on-hold" else _with(finding, uncertain=True)
+        return _with(finding, historical=True) if state in ("on-hold", "lapsed") else _with(finding, uncertain=True)
 
     is_current = state in ("active", "in-progress")
-    known = (*_PLANNED, "not-taken", "completed", "stopped", "on-hold")
+    known = (*_PLANNED, "not-taken", "completed", "stopped", "on-hold", "lapsed")
     words = ("since" if time else "") if is_current else state.replace("-", " ") if state in known else "status unknown"
     return Listed(_line(found, words, time, read), TAKEN if is_current else PAST, time)
 
 
-def _medication(resource: Node, drug: Node, today: date, _newest: date) -> Iterator[Listed]:
+def _medication(resource: Node, drug: Node, today: date, newest: date) -> Iterator[Listed]:
     state, intent = resource["status"].text() or "", resource["intent"].text() or ""
     is_forbidden = resource["doNotPerform"].flag()
     if state in ("entered-in-error", "cancelled", "not-done") or (is_forbidden and state != "active"):
@@ -153,6 +163,9 @@ def _medication(resource: Node, drug: Node, today: date, _newest: date) -> Itera
     # A statement's or an order's date is when the drug was started, at the latest.
     days_ago = (start.days_ago(today) if end or is_dose else start.since(today)) if start else None
     state = "not-taken" if is_forbidden else intent if intent in _PLANNED else state
+    is_old = start is not None and not end and (newest - start.last.date()).days > _PASSING_DAYS
+    if state == "active" and is_old and any(_is_kind(each.mention.concept_id, "chemotherapy") for each in found.findings):
+        state = "lapsed"  # a course is over in months, whether or not its order was closed
     if found.findings or state != "not-taken":
         yield _treatment(found, state, start, days_ago, is_drug=True)
 
