@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+import click
 from rich.console import Console
 from rich.status import Status
 
@@ -24,8 +25,11 @@ class _Display:
         self._started = self._logged = time.monotonic()
 
     def stage(self, name: str) -> None:
-        self._stage = name
-        self._show(must_log=name.startswith("Waiting"))
+        if name.startswith("Waiting"):
+            self.console.print(printable(name))
+        else:
+            self._stage = name
+            self._show()
 
     def advance(self, count: int) -> None:
         self._count += count
@@ -34,13 +38,13 @@ class _Display:
     def problem(self, problem: Rejected | Skipped) -> None:
         self.console.print(printable(f"{type(problem).__name__} {problem.origin}: {problem.cause}"))
 
-    def _show(self, must_log: bool = False) -> None:
+    def _show(self) -> None:
         now = time.monotonic()
         line = self._stage + (
             f": {self._count:,} read, {self._count / (now - self._started):,.0f} a second" if self._count else ""
         )
         self.status.update(line)
-        if not self.console.is_terminal and (must_log or now - self._logged > _LOG_SECONDS):
+        if not self.console.is_terminal and now - self._logged > _LOG_SECONDS:
             self.console.print(line)
             self._logged = now
 
@@ -48,5 +52,10 @@ class _Display:
 @contextmanager
 def load_progress() -> Iterator[Progress]:
     display = _Display()
-    with display.status if display.console.is_terminal else nullcontext():
-        yield Progress(display.stage, display.advance, display.problem)
+    try:
+        with display.status if display.console.is_terminal else nullcontext():
+            yield Progress(display.stage, display.advance, display.problem)
+    except KeyboardInterrupt:
+        raise click.ClickException(
+            "Interrupted. What was stored is kept, and the same command finishes the job."
+        ) from None

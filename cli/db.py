@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from . import _reader
 from . import options as shared
 
 if TYPE_CHECKING:
@@ -26,6 +27,9 @@ def _is_external() -> bool:
 @shared.database_option
 def command() -> None:
     """Start, stop, inspect and upgrade the database."""
+
+
+command.add_command(_reader.command)
 
 
 @command.command()

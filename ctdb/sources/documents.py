@@ -8,7 +8,10 @@ from collections.abc import Iterator
 import ijson
 import orjson
 
-from ctdb.sources.record import MAX_RECORD_BYTES, TOO_LARGE, Piece, Record, Rejected, Skipped
+from ctdb.errors import CtdbError
+from ctdb.sources.limits import MAX_RECORD_BYTES, TOO_LARGE, StreamedRecord
+from ctdb.sources.own_trial import is_own_trial
+from ctdb.sources.record import Piece, Record, Rejected, Skipped
 
 HEAD_BYTES = 2**16
 
@@ -16,6 +19,10 @@ _CSV_EXPORT = re.compile(r'^"?NCT Number"?[,;\t]', re.MULTILINE)
 _CSV_ADVICE = (
     "the CSV export of ClinicalTrials.gov has no eligibility criteria; "
     "choose JSON in the site's Download dialog, or run `ctdb sync`"
+)
+_NOT_A_TRIAL = (
+    "not a trial file: expected registry XML, API v2 JSON, a BEIR corpus, "
+    "or plain text with a `Trial ID:` line and an `Inclusion criteria` heading"
 )
 # {"totalCount": 2, "studies": [
 _PAGE = re.compile(r'\{[^{\[]*"studies"\s*:\s*\[')
@@ -45,6 +52,8 @@ def documents(origin: str, stream: io.BufferedReader) -> Iterator[Piece]:
     with io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape") as text:
         if not start:
             yield Rejected(origin, "the file is empty")
+        elif not start.startswith("{") and is_own_trial(start):
+            yield _record(origin, _encoded(text.read(MAX_RECORD_BYTES + 1)))
         elif start.startswith("["):
             yield from _studies(origin, _Feed(text), "item")
         elif _PAGE.match(start):
@@ -56,7 +65,7 @@ def documents(origin: str, stream: io.BufferedReader) -> Iterator[Piece]:
         elif is_csv_export(head):
             yield Rejected(origin, _CSV_ADVICE)
         else:
-            yield Rejected(origin, "not a trial file: expected registry XML, API v2 JSON or a BEIR corpus")
+            yield Rejected(origin, _NOT_A_TRIAL)
 
 
 def _indented(origin: str, text: io.TextIOWrapper) -> Iterator[Piece]:
@@ -80,14 +89,12 @@ class _Feed:
 
     def __init__(self, text: io.TextIOWrapper, taken: str = "") -> None:
         self._text = text
-        self._taken = io.StringIO(taken)
-        self.since_last_study = 0
+        self._taken = io.BytesIO(_encoded(taken))
+        self.study = StreamedRecord()
 
     def read(self, size: int) -> bytes:
-        chunk = _encoded(self._taken.read(size) or self._text.read(size))
-        self.since_last_study += len(chunk)
-        if self.since_last_study > MAX_RECORD_BYTES:
-            raise OverflowError
+        chunk = self._taken.read(size) or _encoded(self._text.read(size))
+        self.study.check(chunk)
         return chunk
 
 
@@ -97,10 +104,10 @@ def _studies(origin: str, feed: _Feed, prefix: str) -> Iterator[Piece]:
         for study in ijson.items(feed, prefix, use_float=True, multiple_values=True):
             raw = orjson.dumps(study)
             count += 1
-            feed.since_last_study = 0
+            feed.study.begin_next()
             yield Record(f"{origin}:study {count}", raw)
-    except OverflowError:
-        yield Rejected(f"{origin}:study {count + 1}", f"{TOO_LARGE}; the rest of the file was not read")
+    except CtdbError as error:
+        yield Rejected(f"{origin}:study {count + 1}", f"{error}; the rest of the file was not read")
     except (ijson.JSONError, orjson.JSONEncodeError, UnicodeError):
         yield Rejected(
             origin, f"the JSON is damaged, cut short or not UTF-8 after {count} studies; the rest was not read"

@@ -11,11 +11,10 @@ from ctdb.errors import CtdbError
 from ctdb.language.criteria.markup import unescape
 from ctdb.language.facts import DAYS_IN, Age, TimeUnit
 from ctdb.language.text import clean
+from ctdb.sources.limits import MAX_LINE_CHARACTERS, MAX_TEXT_CHARACTERS
 from ctdb.trial import Contact, Intervention
 
-MAX_CRITERIA_CHARACTERS = 100_000
-
-_NCT_ID = re.compile(r"NCT[0-9]{8}")
+NCT_ID = re.compile(r"NCT[0-9]{8}")
 _AGE = re.compile(rf"([0-9]{{1,6}})(?:\.0+)? ?({'|'.join(DAYS_IN)})s?")
 _COUNT = re.compile(r"([0-9]{1,9})(?:\.0+)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -35,16 +34,25 @@ _RENAMED_CODES = {
 }
 
 
+def _limit(text: str | None, most: int, what: str) -> None:
+    if text and len(text) > most:
+        raise CtdbError(f"{what} is longer than {most:,} characters; it begins {' '.join(text[:40].split())!r}")
+
+
 def line(text: str | None) -> str | None:
+    _limit(text, MAX_LINE_CHARACTERS, "a title or name")
     return " ".join(clean(text).split()) or None if text else None
 
 
 def lines(texts: Iterable[str | None]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(line, texts))))
+    distinct = tuple(dict.fromkeys(filter(None, map(line, texts))))
+    _limit(" ".join(distinct), MAX_TEXT_CHARACTERS, "a list of names")
+    return distinct
 
 
 def prose(text: str | None) -> str | None:
     """A line for each paragraph or list item, without XML's wrapping or Markdown's escapes."""
+    _limit(text, MAX_TEXT_CHARACTERS, "a description")
     paragraphs: list[list[str]] = [[]]
     for row in clean(text or "").split("\n"):
         row = row.strip()
@@ -60,8 +68,7 @@ def prose(text: str | None) -> str | None:
 
 def eligibility(text: str | None) -> str | None:
     """Keeps the layout, which shows how criteria nest."""
-    if text and len(text) > MAX_CRITERIA_CHARACTERS:
-        raise CtdbError(f"the eligibility criteria are longer than {MAX_CRITERIA_CHARACTERS:,} characters")
+    _limit(text, MAX_TEXT_CHARACTERS, "the eligibility text")
     return textwrap.dedent(clean(text or "")).lstrip("\n").rstrip() or None
 
 
@@ -69,7 +76,7 @@ def nct_id(text: str | None) -> str:
     written = line(text)
     if not written:
         raise CtdbError("the record has no NCT number")
-    if not _NCT_ID.fullmatch(written.upper()):
+    if not NCT_ID.fullmatch(written.upper()):
         raise CtdbError(f"{written[:40]!r} is not an NCT number, which is NCT and 8 digits")
     return written.upper()
 

@@ -4,6 +4,7 @@ from lxml import etree
 
 from ctdb.errors import CtdbError
 from ctdb.sources import fields
+from ctdb.sources.limits import MAX_LIST_ITEMS
 from ctdb.trial import Contact, Site, Trial
 
 _HEALTHY_VOLUNTEERS = {"ACCEPTS_HEALTHY_VOLUNTEERS": True, "YES": True, "NO": False}
@@ -54,6 +55,8 @@ def _root(raw: bytes) -> etree._Element:
         raise CtdbError(f"not valid XML: {fields.line(str(error).removesuffix('(<string>, line 1)'))}") from None
     if root.tag != "clinical_study":
         raise CtdbError(f"not a trial: the XML's root is <{root.tag[:40]}>, not <clinical_study>")
+    if len(root) > MAX_LIST_ITEMS:
+        raise CtdbError(f"the trial has more than {MAX_LIST_ITEMS:,} items")
     # An unresolved entity would cut its text short in silence.
     if next(root.iter(etree.Entity), None) is not None:
         raise CtdbError("the XML uses entities of its own, which registry records never do")

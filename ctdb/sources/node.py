@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ctdb.errors import CtdbError
+from ctdb.sources.limits import MAX_LIST_ITEMS
 
 _T = TypeVar("_T")
 
@@ -20,7 +21,10 @@ class Node:
         return Node(members.get(key), f"{self.path}.{key}")
 
     def each(self) -> list["Node"]:
-        return [Node(value, f"{self.path}[]") for value in self._checked(list, "a list") or ()]
+        values = self._checked(list, "a list") or ()
+        if len(values) > MAX_LIST_ITEMS:
+            raise CtdbError(f"{self.path.lstrip('.')} has more than {MAX_LIST_ITEMS:,} items")
+        return [Node(value, f"{self.path}[]") for value in values]
 
     def text(self) -> str | None:
         return self._checked(str, "text")

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-MAX_RECORD_BYTES = 64 * 2**20
-TOO_LARGE = f"the record is larger than {MAX_RECORD_BYTES // 2**20} MB"
+from ctdb.trial import Trial
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """The XML or JSON of one trial, not yet checked."""
+    """The text of one trial, not yet checked, or else the `trial` that the database gave back."""
 
     origin: str
     raw: bytes
+    trial: Trial | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,29 @@
-"""Loads trial files: workers read the records, and one writer stores them in input order, a batch a transaction."""
+"""Loads trials: workers read the records, and one writer stores them in input order, a batch a transaction."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
 from ctdb.sources import Record, Rejected, Skipped, records
+from ctdb.sources.record import Piece
 from ctdb.store import upkeep
-from ctdb.store.connection import Database, driver, explained
+from ctdb.store.connection import Database, driver
 from ctdb.store.preparation import Known, Outcome, Prepared, Preparer
 from ctdb.store.reference import refresh_reference
-from ctdb.store.schema import ensure_current
 from ctdb.store.versions import Change, stored_versions
 from ctdb.store.workers import prepare_in_parallel, usable_cores
 from ctdb.store.writer import write
 
 CHUNK_RECORDS = 200
 CHUNK_BYTES = 4_000_000
-BATCH_TRIALS = 2_000
+BATCH_CHUNKS = 10
+# Starting workers takes longer than reading fewer chunks here.
+_CHUNKS_FOR_WORKERS = 3
 
 
 @dataclass
@@ -35,6 +37,10 @@ class Summary:
     @property
     def read(self) -> int:
         return self.changes.total() + self.rejected
+
+    @property
+    def written(self) -> int:
+        return self.changes["added"] + self.changes["updated"]
 
     def __str__(self) -> str:
         changes = self.changes
@@ -55,55 +61,50 @@ class Progress:
 
 
 def load(database: Database, paths: Iterable[Path], progress: Progress | None = None, workers: int = 0) -> Summary:
-    with explained():
-        ensure_current(database, create=True)
-        with database.engine.connect() as connection, closing(Preparer(database)) as preparer:
-            return _Load(database, connection, preparer, progress or Progress()).run(
-                records(paths), workers or usable_cores()
-            )
+    with loading(database, progress, workers) as loader:
+        loader.store(records(paths))
+    return loader.summary
+
+
+@contextmanager
+def loading(database: Database, progress: Progress | None = None, workers: int = 0) -> Iterator["Loader"]:
+    """The database's only writer, for as long as the block lasts."""
+    progress = progress or Progress()
+    with upkeep.sole_writer(database, progress.stage) as connection, closing(Preparer(database)) as preparer:
+        with connection.begin():
+            upkeep.suspend_checks_if_empty(connection)
+        with connection.begin():
+            refresh_reference(connection)
+        progress.stage("Reading trials")
+        loader = Loader(database, connection, preparer, progress, workers or usable_cores())
+        yield loader
+        progress.stage("Building indexes")
+        upkeep.finish(connection, loader.summary.written)
 
 
 @dataclass
-class _Load:
+class Loader:
     database: Database
     connection: Connection
     preparer: Preparer
     progress: Progress
+    workers: int
     summary: Summary = field(default_factory=Summary)
 
-    def run(self, found: Iterable[Record | Rejected | Skipped], workers: int) -> Summary:
-        self._wait_for_other_loads()
-        with self.connection.begin():
-            upkeep.suspend_checks_if_empty(self.connection)
-            refresh_reference(self.connection)
-        self.progress.stage("Reading trials")
-        usable = self._usable(found, workers)
-        while batch := list(islice(usable, BATCH_TRIALS)):
+    def store(self, pieces: Iterable[Piece], with_batch: Callable[[Sequence[Outcome]], None] = lambda _: None) -> None:
+        """`with_batch` gets an outcome for each record, in order, inside the transaction that stores them."""
+        prepared = self._prepared(pieces)
+        while batch := list(chain.from_iterable(islice(prepared, BATCH_CHUNKS))):
             with self.connection.begin():
-                self._store(batch)
-        self.progress.stage("Building indexes")
-        with self.connection.begin():
-            upkeep.restore_checks(self.connection)
-        with self.connection.begin():
-            upkeep.compact_if_due(self.connection)
-        if self.summary.changes["added"] or self.summary.changes["updated"]:
-            upkeep.vacuum(self.connection)
-        return self.summary
+                self._write([outcome for outcome in batch if not isinstance(outcome, Rejected)])
+                with_batch(batch)
 
-    def _wait_for_other_loads(self) -> None:
-        """The lock lasts as long as the connection."""
-        with self.connection.begin():
-            if not self.connection.scalar(text("SELECT pg_try_advisory_lock(hashtext('ctdb load'))")):
-                self.progress.stage("Waiting for another load")
-                self.connection.execute(text("SELECT pg_advisory_lock(hashtext('ctdb load'))"))
-
-    def _usable(self, found: Iterable[Record | Rejected | Skipped], workers: int) -> Iterator[Prepared | Known]:
-        chunks = self._chunks(found)
-        first = list(islice(chunks, 3))
-        # Starting workers takes longer than reading a few hundred trials here.
+    def _prepared(self, pieces: Iterable[Piece]) -> Iterator[list[Outcome]]:
+        chunks = self._chunks(pieces)
+        first = list(islice(chunks, _CHUNKS_FOR_WORKERS))
         prepared: Iterable[list[Outcome]] = (
-            prepare_in_parallel(self.database, chain(first, chunks), workers)
-            if workers > 1 and len(first) == 3
+            prepare_in_parallel(self.database, chain(first, chunks), self.workers)
+            if self.workers > 1 and len(first) == _CHUNKS_FOR_WORKERS
             else map(self.preparer.prepare, chain(first, chunks))
         )
         for outcomes in prepared:
@@ -111,18 +112,17 @@ class _Load:
             for outcome in outcomes:
                 if isinstance(outcome, Rejected):
                     self._report(outcome)
-                else:
-                    yield outcome
+            yield outcomes
 
-    def _chunks(self, found: Iterable[Record | Rejected | Skipped]) -> Iterator[list[Record]]:
+    def _chunks(self, pieces: Iterable[Piece]) -> Iterator[list[Record]]:
         chunk: list[Record] = []
         size = 0
-        for item in found:
-            if not isinstance(item, Record):
-                self._report(item)
+        for piece in pieces:
+            if not isinstance(piece, Record):
+                self._report(piece)
                 continue
-            chunk.append(item)
-            size += len(item.raw)
+            chunk.append(piece)
+            size += len(piece.raw)
             if len(chunk) == CHUNK_RECORDS or size > CHUNK_BYTES:
                 yield chunk
                 chunk, size = [], 0
@@ -134,7 +134,7 @@ class _Load:
         self.summary.skipped += isinstance(problem, Skipped)
         self.progress.problem(problem)
 
-    def _store(self, batch: Sequence[Prepared | Known]) -> None:
+    def _write(self, batch: Sequence[Prepared | Known]) -> None:
         stored = stored_versions(driver(self.connection), {each.version.nct_id for each in batch})
         # Of several records for one trial the newest counts, and of equally new ones the last.
         newest: dict[str, Prepared | Known] = {}
