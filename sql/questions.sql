@@ -3,13 +3,16 @@
 CREATE OR REPLACE FUNCTION ctdb.open_questions(patient jsonb, nct_ids text[])
 RETURNS TABLE (kind text, id text, name text, criteria integer, trials text[])
 LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan AS $$
-    WITH RECURSIVE unknown AS MATERIALIZED (
-        SELECT criterion_id, parent_id FROM ctdb.criterion_verdicts(patient, nct_ids) WHERE verdict = 'unknown'
+    WITH RECURSIVE judged AS MATERIALIZED (
+        SELECT * FROM ctdb.criterion_verdicts(patient, nct_ids)
     ), open AS (
-        -- An item of a list that is already settled no longer matters.
-        SELECT criterion_id FROM unknown WHERE parent_id IS NULL
+        -- A cohort that has failed no longer matters, nor does an item of a list that is settled.
+        SELECT criterion_id FROM judged
+        WHERE verdict = 'unknown' AND parent_id IS NULL AND (cohort IS NULL OR (nct_id, cohort) NOT IN (
+            SELECT nct_id, cohort FROM judged WHERE verdict = 'fail' AND parent_id IS NULL AND cohort IS NOT NULL
+        ))
         UNION ALL
-        SELECT unknown.criterion_id FROM open JOIN unknown ON parent_id = open.criterion_id
+        SELECT judged.criterion_id FROM open JOIN judged ON parent_id = open.criterion_id WHERE verdict = 'unknown'
     ), stated AS MATERIALIZED (
         SELECT variable AS id FROM jsonb_to_recordset(patient -> 'values') AS stated (variable text)
         UNION
@@ -25,6 +28,10 @@ LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan AS $$
         SELECT criterion_id, 'finding', concept_id, name, clauses, required IS NOT NULL, applies_to_sex
         FROM ctdb.entities JOIN ctdb.concepts USING (concept_id)
         WHERE nct_id = ANY (nct_ids) AND subject IN ('patient', 'either')
+            -- If the patient had the disease that the trial is for, the note would say so.
+            AND NOT (wanted AND EXISTS (
+                SELECT FROM ctdb.conditions WHERE (nct_id, concept_id) = (entities.nct_id, entities.concept_id)
+            ))
     ), settled AS (
         SELECT parts.kind, parts.id, name, nct_id, criterion_id, count(*) OVER (PARTITION BY criterion_id) AS facts
         FROM parts JOIN open USING (criterion_id) JOIN ctdb.criteria AS criterion ON criterion.id = criterion_id

@@ -83,7 +83,12 @@ def questions(connection: Connection, patient: Patient, found: Sequence[Match]) 
     """A trial that already excludes the patient asks nothing."""
     nct_ids = [each.nct_id for each in found if each.verdict == "possible"]
     rows = connection.execute(_QUESTIONS, {"chart": chart(patient), "nct_ids": nct_ids, "most": QUESTIONS})
-    return [Question(*row) for row in rows]
+    return [Question(kind, id, _capitalized(name), *counts) for kind, id, name, *counts in rows]
+
+
+def _capitalized(name: str) -> str:
+    """The vocabulary's sources differ in this. "mTOR inhibitor" stays."""
+    return name[0].upper() + name[1:] if name.split()[0].islower() else name
 
 
 def coverage(connection: Connection, options: Options) -> Coverage:

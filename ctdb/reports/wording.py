@@ -58,12 +58,12 @@ def where(match: Match, near: Near | None) -> str:
     site = match.site
     if site is None:
         return counted(match.open_sites, "open site") if match.open_sites else "No open site is listed"
-    notes = [
-        distance(site.distance_km, near) if near and site.distance_km is not None else None,
+    notes = listed(
         humane(site.status) if site.status != match.status else None,
-        f"nearest of {match.open_sites:,} open sites" if match.open_sites > 1 else None,
-    ]
-    return address(site) + (f" ({listed(*notes)})" if any(notes) else "")
+        f"nearest of {match.open_sites:,}" if match.open_sites > 1 else None,
+    )
+    away = distance(site.distance_km, near) if near and site.distance_km is not None else None
+    return listed(away and away.capitalize(), address(site), between=": ") + (f" ({notes})" if notes else "")
 
 
 def contact(person: Contact) -> str:
