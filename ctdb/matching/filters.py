@@ -67,6 +67,8 @@ def _reach(within: str | None) -> tuple[float | None, str]:
 
 def _place(words: str) -> tuple[str, float, float]:
     if found := _COORDINATES.fullmatch(words):
+        if "." not in words:
+            raise CtdbError("Write coordinates with a decimal point: 42.36,-71.06.")
         latitude, longitude = float(found[1]), float(found[2])
         if abs(latitude) > 90 or abs(longitude) > 180:
             raise CtdbError("Coordinates are a latitude up to 90 and then a longitude up to 180: 42.36,-71.06.")

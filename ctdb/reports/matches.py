@@ -50,7 +50,7 @@ def _description(match: Match, near: Near | None) -> Text:
 def _fit(match: Match) -> str:
     return wording.listed(
         f"for {', '.join(match.matched)}" if match.matched else "",
-        f"{match.passed} passed, {match.left_to_check} left to check" if match.verdict == "possible" else "",
+        wording.tally(match) if match.verdict == "possible" else "",
         between="; ",
     )
 

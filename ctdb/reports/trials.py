@@ -1,6 +1,6 @@
 """One trial: as it was read, and as it stands against a patient."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
 from rich.padding import Padding
@@ -11,7 +11,9 @@ from ctdb.matching.options import Options
 from ctdb.matching.results import Check
 from ctdb.reports import terminal
 from ctdb.reports.terminal import cell, lines, verdict_cell
-from ctdb.reports.wording import humane, phase, quoted, standing
+from ctdb.reports.wording import humane, listed, phase, quoted, standing
+
+_CITIES_SHOWN = 10
 
 
 def _criterion(text: str, cohort: str | None, depth: int, below: Text | None) -> Padding:
@@ -60,7 +62,8 @@ def write_trial(out: TextIO, trial: Mapping[str, Any]) -> None:
         "Age": f"{' '.join(ages)} years" if ages else "any",
         "Conditions": "; ".join(each["name"] for each in trial["conditions"]),
         "Interventions": "; ".join(each["name"] for each in trial["interventions"]),
-        "Sites": len(trial["sites"]),
+        "Contact": listed(*(trial[f"contact_{part}"] for part in ("name", "phone", "email"))),
+        "Sites": _sites(trial["sites"]),
     }.items():
         if value:
             console.print(cell(f"{label}: {value}"))
@@ -73,6 +76,15 @@ def write_trial(out: TextIO, trial: Mapping[str, Any]) -> None:
                 table.add_row(cell(each["position"]), _criterion(each["text"], each["cohort"], each["depth"], reading))
         if table.rows:
             console.print("", table)
+
+
+def _sites(sites: Sequence[Mapping[str, Any]]) -> str:
+    if not sites:
+        return ""
+    cities = list(dict.fromkeys(listed(each["city"], each["state"] or each["country"]) for each in sites))
+    shown = listed(*cities[:_CITIES_SHOWN], "…" if len(cities) > _CITIES_SHOWN else "", between="; ")
+    unplaced = sum(each["latitude"] is None for each in sites)
+    return listed(f"{len(sites):,}", f"{unplaced:,} not placed" if unplaced else "") + (f" ({shown})" if shown else "")
 
 
 def _entity(entity: Mapping[str, Any]) -> str:

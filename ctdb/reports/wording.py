@@ -76,6 +76,12 @@ def whom_to_call(match: Match) -> Contact | None:
     return local if local and (local.phone or local.email) else match.contact or local
 
 
+def tally(match: Match) -> str:
+    if match.verdict == "possible" and not match.passed and not match.left_to_check:
+        return "the record has no criteria"
+    return f"{match.passed} passed, {match.left_to_check} left to check"
+
+
 def question(asked: Question) -> str:
     return f"{counted(asked.criteria, 'criterion', 'criteria')} in {counted(len(asked.trials), 'trial')}"
 
