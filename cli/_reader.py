@@ -38,4 +38,4 @@ def command(user: str, port: int | None, new_password: bool, remove: bool, forma
         else "The login exists, and keeps its password. --new-password replaces that."
     )
     if login.caveats:
-        shared.warn(f"It cannot change trials, but this server lets every role {', '.join(login.caveats)}.")
+        shared.warn(f"It cannot change trials, but this server lets every role {' and '.join(login.caveats)}.")

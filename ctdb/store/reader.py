@@ -21,7 +21,7 @@ Connection = psycopg.Connection[Any]
 # A role's comment says that ctdb made it. No other role is ever changed.
 _MARK = "A read-only login made by ctdb."
 # What needs no quoting in SQL, a URL or an ODBC connection string.
-_PLAIN_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,62}")
+_PLAIN_NAME = re.compile(r"(?!pg_|public$|none$)[a-z_][a-z0-9_]{0,62}")
 
 # The public functions run with the caller's rights, so it must read the internal schema too.
 _RIGHTS = (
@@ -128,7 +128,7 @@ def _administering(database: Database) -> Iterator[Connection]:
 def _is_reader(connection: Connection, user: str) -> bool:
     """False when the name is free."""
     if not _PLAIN_NAME.fullmatch(user):
-        raise CtdbError("A login's name has up to 63 small letters, digits and _, and starts with no digit or pg_.")
+        raise CtdbError("Name the login with up to 63 small letters, digits and _, and not pg_..., public or none.")
     found = connection.execute("SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = %s", [user])
     if (row := found.fetchone()) and row[0] != _MARK:
         raise CtdbError(f"The role {user} exists, and is not a reader that ctdb made. Choose another with --user.")

@@ -182,8 +182,8 @@ sites = Table(
     optional("zip", Text, "Its postal code."),
     optional("country", Text, "Its country."),
     optional("status", Text, "The site's own recruitment status."),
-    optional("latitude", Double, "Degrees north."),
-    optional("longitude", Double, "Degrees east."),
+    optional("latitude", Double, "Degrees north: the record's own, or else those of its city, if known."),
+    optional("longitude", Double, "Degrees east, from the same source as latitude."),
     *contact_columns("the site's contact"),
     comment="A place where a trial runs.",
 )
@@ -227,8 +227,8 @@ entities = Table(
     required("subject", Text, "Who must have it to count: patient, family or either; allergy for an allergy to it."),
     required("ever", Boolean, "Whether it counts when it is over."),
     optional("within_days", Numeric, "It counts only this recently."),
-    optional("qualifiers", Text, "It counts only with each of these words; | separates alternatives."),
-    optional("except_concepts", Text, "Kinds of it that do not count, such as the trial's own disease."),
+    optional("qualifiers", Text, "It counts only with each of these space-separated words; a|b means either."),
+    optional("except_concepts", Text, "Space-separated ids of kinds that do not count, such as the trial's disease."),
     Index("entities_nct_id_idx", "nct_id"),  # ctdb.criterion_verdicts
     Index("entities_concept_id_idx", "concept_id"),  # trials that name a concept
     comment="A mention of a concept in a criterion.",
