@@ -8,8 +8,11 @@ WITH old_postings AS (
     SELECT max(id) + 1, sum(added - removed), 0, max(written_at) FROM old_batches
     RETURNING id
 )
-INSERT INTO ctdb_internal.postings (term, batch, df_main, df_entities, df_combined, df_inclusion, df_exclusion, entries)
+INSERT INTO ctdb_internal.postings (
+    term, batch, df_main, df_entities, df_combined, df_inclusion, df_exclusion, df_heading, df_subjects, entries
+)
 SELECT term, (SELECT id FROM batch), sum(df_main), sum(df_entities), sum(df_combined), sum(df_inclusion), sum(df_exclusion),
+    sum(df_heading), sum(df_subjects),
     ARRAY(
         SELECT entry
         FROM (SELECT unnest(entries) AS entry FROM ctdb_internal.postings WHERE term = merged.term) AS listed
@@ -19,4 +22,4 @@ SELECT term, (SELECT id FROM batch), sum(df_main), sum(df_entities), sum(df_comb
     )
 FROM ctdb_internal.postings AS merged
 GROUP BY term
-HAVING sum(df_main + df_entities + df_combined + df_inclusion + df_exclusion) > 0
+HAVING sum(df_main + df_entities + df_combined + df_inclusion + df_exclusion + df_heading + df_subjects) > 0

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from pgvector import SparseVector
+import numpy as np
 
 from ctdb.language.facts import Kind
 from ctdb.language.reading import Reading
+from ctdb.language.vocabulary import find_mentions
 from ctdb.store import marks
-from ctdb.store.indexes import DIMENSIONS, INDEXES
+from ctdb.store.indexes import INDEXES
 from ctdb.store.lexicon import Lexicon, Token, words
-
-_MAX_TERMS = 16_000  # all that a sparsevec holds
+from ctdb.store.sparse import pack
 
 Fields = Mapping[str, Sequence[Token]]
 
@@ -21,7 +21,8 @@ def fields_of(reading: Reading) -> Fields:
         "title": words(trial.brief_title),
         "conditions": words(" ".join(trial.conditions)),
         "keywords": words(" ".join(trial.keywords + trial.mesh_terms)),
-        "summary": words(f"{trial.official_title or ''} {trial.brief_summary or ''}"),
+        "official title": words(trial.official_title or ""),
+        "summary": words(trial.brief_summary or ""),
         "description": words(trial.detailed_description or ""),
         "inclusion": _criteria_words(reading, "inclusion"),
         "exclusion": _criteria_words(reading, "exclusion"),
@@ -29,6 +30,12 @@ def fields_of(reading: Reading) -> Fields:
             marks.entity_mark(entity.mention.concept_id, entity.context.negated != (each.criterion.kind == "exclusion"))
             for each in reading.requirements
             for entity in each.entities
+        ],
+        "subjects": [
+            mention.concept_id
+            for mentions in (*reading.conditions, reading.title, find_mentions(trial.official_title or ""))
+            for mention in mentions
+            if mention.category in marks.SUBJECT_CATEGORIES
         ],
         "metadata": [
             *marks.age_marks(trial.age_years),
@@ -51,8 +58,6 @@ def vectors_of(fields: Fields, lexicon: Lexicon) -> dict[str, bytes]:
         for field, weight in index.field_weights.items():
             for term, count in counts[field].items():
                 frequencies[term] = frequencies.get(term, 0) + weight * count
-        saturation = index.saturation(frequencies)
-        if len(saturation) > _MAX_TERMS:
-            saturation = dict(sorted(saturation.items(), key=lambda item: (-item[1], item[0]))[:_MAX_TERMS])
-        vectors[name] = SparseVector(saturation, DIMENSIONS).to_binary()
+        terms = np.fromiter(frequencies, np.int32, len(frequencies))
+        vectors[name] = pack(terms, index.saturation(np.fromiter(frequencies.values(), float, len(terms))))
     return vectors

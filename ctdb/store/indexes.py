@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 DIMENSIONS = 1_000_000_000
 
 # A posting is one integer: a saturation level above a document id. sql/search.sql unpacks it.
@@ -21,17 +24,24 @@ class Bm25Index:
     k1: float = 1.2
     b: float = 0.75
 
-    def saturation(self, frequencies: Mapping[int, float]) -> dict[int, float]:
+    def saturation(self, frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
         """The term-frequency factor of BM25 (Robertson and Zaragoza, 2009). The query's vector carries the IDF."""
-        damping = self.k1 * (1 - self.b + self.b * sum(frequencies.values()) / self.usual_length)
-        ceiling = self.k1 + 1
-        return {term: ceiling * frequency / (frequency + damping) for term, frequency in frequencies.items()}
+        damping = self.k1 * (1 - self.b + self.b * float(frequencies.sum()) / self.usual_length)
+        return (self.k1 + 1) * frequencies / (frequencies + damping)
 
 
 INDEXES = {
     "main": Bm25Index(
         "The default run and ctdb.search.",
-        {"title": 3, "conditions": 5, "keywords": 2, "summary": 1, "description": 0.5, "inclusion": 1},
+        {
+            "title": 3,
+            "conditions": 5,
+            "keywords": 2,
+            "official title": 1,
+            "summary": 1,
+            "description": 0.5,
+            "inclusion": 1,
+        },
         usual_length=300,
         k1=3,
     ),
@@ -43,4 +53,8 @@ INDEXES = {
     ),
     "inclusion": Bm25Index("ittc3 to ittc5: title and inclusion text.", {"title": 1, "inclusion": 1}, usual_length=95),
     "exclusion": Bm25Index("ittc3 to ittc5: exclusion text.", {"exclusion": 1}, usual_length=80),
+    "heading": Bm25Index(
+        "The reranker: titles and conditions.", {"title": 1, "conditions": 1, "official title": 0.5}, usual_length=19
+    ),
+    "subjects": Bm25Index("The reranker: the concepts in titles and conditions.", {"subjects": 1}, usual_length=4),
 }

@@ -7,6 +7,9 @@ from ctdb.language.facts import Interval, Measurement, Sex
 from ctdb.language.quantities import VARIABLES
 from ctdb.language.requirements.results import Range
 
+# What a patient is seen for. A trial's drugs and tests say what it does, not whom it is for.
+SUBJECT_CATEGORIES = ("condition", "symptom", "procedure", "state", "behaviour", "biomarker")
+
 _AGE_BANDS = (0, 1, 6, 12, 18, 40, 65, 80, 200)
 _MULTIPLES_OF_NORMAL = {"uln": (0, 1, 3, 10**6), "lln": (0, 1, 10**6)}
 

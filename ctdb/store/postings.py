@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctdb.store.indexes import DOCUMENT_BITS, INDEXES, LEVELS_PER_UNIT
+from ctdb.store.sparse import unpack
 
 Vectors = Mapping[str, bytes]
-_HEADER_BYTES = 12
 _TOP_LEVEL = 2 ** (31 - DOCUMENT_BITS) - 1
 
 
@@ -22,24 +22,20 @@ def posting_rows(batch: int, added: Mapping[int, Vectors], removed: Sequence[Vec
         frequencies[np.searchsorted(terms, gained[name][0]), column] += gained[name][1]
         frequencies[np.searchsorted(terms, lost[name][0]), column] -= lost[name][1]
 
-    keyed = np.sort(np.concatenate([np.empty(0, np.int64), *(_keyed(id, each["main"]) for id, each in added.items())]))
+    keyed = np.sort(_keyed(added))
     ends = np.searchsorted(keyed >> 32, terms, side="right").tolist()
     entries = list(map(str, (keyed & 0xFFFFFFFF).tolist()))
     for term, counts, start, end in zip(terms.tolist(), frequencies.tolist(), [0, *ends], ends, strict=False):
         yield term, batch, *counts, "{" + ",".join(entries[start:end]) + "}"
 
 
-def _terms(vector: bytes) -> NDArray[np.int32]:
-    return np.frombuffer(vector, ">i4", (len(vector) - _HEADER_BYTES) // 8, _HEADER_BYTES)
-
-
 def _all_terms(documents: Sequence[Vectors], name: str) -> NDArray[np.int32]:
-    return np.concatenate([np.empty(0, np.int32), *(_terms(vectors[name]) for vectors in documents)])
+    return unpack([vectors[name] for vectors in documents]).terms
 
 
-def _keyed(document_id: int, vector: bytes) -> NDArray[np.int64]:
+def _keyed(documents: Mapping[int, Vectors]) -> NDArray[np.int64]:
     """Each entry below its term, so that one sort orders both."""
-    terms = _terms(vector)
-    saturation = np.frombuffer(vector, ">f4", offset=_HEADER_BYTES + terms.nbytes)
-    levels = np.minimum(saturation * LEVELS_PER_UNIT, _TOP_LEVEL).astype(np.int64)
-    return np.asarray(terms.astype(np.int64) << 32 | levels << DOCUMENT_BITS | document_id)
+    main = unpack([vectors["main"] for vectors in documents.values()])
+    ids = np.fromiter(documents, np.int64)[main.rows]
+    levels = np.minimum(main.values * LEVELS_PER_UNIT, _TOP_LEVEL).astype(np.int64)
+    return np.asarray(main.terms.astype(np.int64) << 32 | levels << DOCUMENT_BITS | ids)

@@ -190,6 +190,18 @@ def upgrade() -> None:
             comment="Documents that gained the term, less those that lost it.",
         ),
         sa.Column(
+            "df_heading",
+            sa.Integer(),
+            nullable=False,
+            comment="Documents that gained the term, less those that lost it.",
+        ),
+        sa.Column(
+            "df_subjects",
+            sa.Integer(),
+            nullable=False,
+            comment="Documents that gained the term, less those that lost it.",
+        ),
+        sa.Column(
             "entries",
             postgresql.ARRAY(sa.Integer()),
             nullable=False,
@@ -492,6 +504,13 @@ def upgrade() -> None:
             "inclusion", SPARSEVEC(1000000000), nullable=False, comment="ittc3 to ittc5: title and inclusion text."
         ),
         sa.Column("exclusion", SPARSEVEC(1000000000), nullable=False, comment="ittc3 to ittc5: exclusion text."),
+        sa.Column("heading", SPARSEVEC(1000000000), nullable=False, comment="The reranker: titles and conditions."),
+        sa.Column(
+            "subjects",
+            SPARSEVEC(1000000000),
+            nullable=False,
+            comment="The reranker: the concepts in titles and conditions.",
+        ),
         sa.ForeignKeyConstraint(
             ["nct_id"], ["ctdb.trials.nct_id"], name=op.f("vectors_nct_id_fkey"), ondelete="CASCADE"
         ),
@@ -631,7 +650,7 @@ def upgrade() -> None:
     # Scans read every vector, so keep them in the row and uncompressed.
     for table, columns in {
         "documents": ["main"],
-        "vectors": ["entities", "combined", "inclusion", "exclusion"],
+        "vectors": ["entities", "combined", "inclusion", "exclusion", "heading", "subjects"],
     }.items():
         op.execute(f"ALTER TABLE ctdb_internal.{table} SET (toast_tuple_target = 8160)")
         for column in columns:
