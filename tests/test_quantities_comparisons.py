@@ -49,6 +49,11 @@ OPERATORS = [
     ("At least 6 swollen joints (of 66)", "swollen_joints [6,]"),
 ]
 UNITS = [
+    ("High-density lipoprotein (HDL) cholesterol level < 40 mg/dL", "hdl [,40)"),
+    ("Low-density lipoprotein (LDL)-cholesterol > 130 mg/dL", "ldl (130,]"),
+    ("eGFR < 30 ml/min/m2", "egfr [,30)"),
+    ("FEV1/Forced Vital Capacity (FVC) ratio < 70%", "fev1_fvc [,70)"),
+    ("Bilirubin reported as > 6 mg/dL", "bilirubin (6,]"),
     ("Platelets ≥ 100,000/mm3", "platelets [100,]"),
     ("Platelets ≥ 100 000/µL", "platelets [100,]"),
     ("Platelets ≥ 100.000/mm³", "platelets [100,]"),
@@ -81,6 +86,8 @@ UNITS = [
     ("Hemoglobin = 9 g/dL", "hemoglobin ?"),
 ]
 NORMAL = [
+    ("ALT ≤ 2.5 ⋅ ULN", "alt [,2.5] uln"),
+    ("ALT ≤ 5 x institutional (ULN)", "alt [,5] uln"),
     ("AST and ALT ≤ 2.5 x ULN", "ast [,2.5] uln; alt [,2.5] uln"),
     ("AST(SGOT)/ALT(SGPT) ≤3×ULN", "ast [,3] uln; alt [,3] uln"),
     ("Transaminases less than twice normal", "alt [,2) uln; ast [,2) uln"),
@@ -107,6 +114,7 @@ SEX_AND_PRESSURE = [
     ("Blood pressure > 160 systolic or > 100 diastolic", "systolic_bp (160,]; diastolic_bp (100,]"),
 ]
 SCALES = [
+    ("ASA GradeⅠ-II", "asa [1,2]"),
     ("ECOG 0, 1 or 2", "ecog [0,2]"),
     ("ECOG 0,1", "ecog [0,1]"),
     ("ECOG PS 0/1", "ecog [0,1]"),
@@ -139,6 +147,13 @@ SCALES = [
     ("Hoehn and Yahr stage 1-3", "hoehn_yahr [1,3]"),
 ]
 AGES = [
+    ("Inpatient ≥18 y.o.", "age [18,]"),
+    ("Older > 18 years", "age (18,]"),
+    ("Age: from 18 years", "age [18,]"),
+    ("Adults from 18 years old", "age [18,]"),
+    ("Seizures from 2 years of age", "age ?"),
+    ("Children at age of 7-9 years", "age [7,10)"),
+    ("Gestational age range 26-34", "gestational_age [26,35)"),
     ("18 to 65 years of age", "age [18,66)"),
     ("Between the ages of 18 and 65", "age [18,66)"),
     ("Age ≤ 65", "age [,66)"),
@@ -157,6 +172,11 @@ AGES = [
     ("Born before 37 weeks of gestation", "gestational_age [,37)"),
 ]
 NOT_THE_VARIABLE = [
+    "12 months of amenorrhea",
+    "Providing care for a person who is 18 years of age or older",
+    "Allergy to vitamin K2",
+    "Bladder tumor ≥ T1",
+    "VLDL cholesterol > 40 mg/dL",
     "Weight loss > 5 kg",
     "Increase in FEV1 ≥ 12%",
     "FEV1 ≥ 12% increase after salbutamol",

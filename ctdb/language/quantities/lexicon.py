@@ -56,9 +56,12 @@ ROLES = {
 }
 
 # A number (1,500 or .5), a run of letters, or a sign. Markdown's backslashes and carets count as spaces.
-WORD = re.compile(r"(\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|x(?=i?u[ln]|[nl]l|norm|upper|inst)|[^\W\d_]+|[^\s\\^]|\n)")
+WORD = re.compile(r"(\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|x(?=i?u[ln]|[nl]l|norm|upper|inst)|[^\W\d_ⅰ-ⅴ]+|[^\s\\^]|\n)")
 _LETTERS = re.compile("[a-z]+")
-_NAMING_UNITS = ("old", "years", "yrs", "yo", "older", "younger", "weeks amenorrhea", "mmhg", "hg", "kg m", "pack")
+_NAMING_UNITS = (
+    *("old", "years", "yrs", "yo", "y o", "older", "younger"),
+    *("weeks amenorrhea", "mmhg", "hg", "kg m", "pack"),
+)
 
 
 class Entry(NamedTuple):

@@ -44,7 +44,7 @@ _LIMIT_OF_NORMAL = rf"[el]{{0,4}}(?:N|Ml?N){_NORMAL_TAIL}"  # the institutional 
 _NORMAL = rf"[el]{{0,4}}[NM]{_NORMAL_TAIL}"
 _MULTIPLE = (
     rf"[nu]-?[xf]?x[oe]?{_NORMAL}"  # 2.5 x ULN, 3 times above normal
-    rf"|nf?{_LIMIT_OF_NORMAL}(?!f?n)|n\(N\)"  # 1.5 ULN, but not "45 ULN 40"
+    rf"|nf?{_LIMIT_OF_NORMAL}(?!f?n)|nx?l{{0,2}}\(N\)"  # 1.5 ULN, but not "45 ULN 40"
     rf"|Tx?[oe]?{_NORMAL}"  # twice normal
     rf"|u[oe]{_LIMIT_OF_NORMAL}"  # 150% of ULN
 )
@@ -107,8 +107,18 @@ def _read_part(passage: Passage, found: re.Match[str]) -> Limit:
             postfix, last = "", last - 1  # under 18 "or under" guardianship
         elif operator and postfix and operator[0] != postfix[0]:
             opener = "doubt"
+        elif opener == "from" and not operator and _is_least_age(passage, found.start("low")):
+            operator = ">="
         terms = [_term(passage, found, "low", postfix or operator)]
     return Limit(first, last, (tuple(terms),), opener, found.start("name") if found["name"] else None)
+
+
+def _is_least_age(passage: Passage, index: int) -> bool:
+    """ "Adults from 18 years old", but not "seizures from 2 years of age"."""
+    number = passage.tokens[index].number
+    subject = passage.roles[: index - 1].rstrip("f")
+    is_named = subject.endswith("V") and passage.tokens[len(subject) - 1].value == "age"
+    return is_named or (number is not None and number.implies == "age" and subject[-1:] in ("", "h", "s"))
 
 
 def _term(passage: Passage, found: re.Match[str], group: str, operator: str) -> Term:

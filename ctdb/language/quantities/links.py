@@ -178,4 +178,5 @@ def _is_the_variable_itself(passage: Passage, link: Link) -> bool:
     around = passage.tokens[first : last + 1]
     words = " ".join(passage.text[token.start : token.end].lower() for token in around if token.role == "y")
     preposition = passage.text[passage.tokens[first - 1].start : passage.tokens[first - 1].end] if before else ""
-    return "diagnosis" not in words and preposition.lower() not in ("at", "by", "until")
+    is_present_age = re.search(r"[hs]ce?$", before) and len(limit.terms) == 2  # children at age 7-9
+    return "diagnosis" not in words and bool(is_present_age or preposition.lower() not in ("at", "by", "until"))

@@ -152,6 +152,8 @@ class _Reader:
         end = start + len(digits)
         if start and self.folded[start - 1].isalpha() and self.tokens[-1].role in "wS":
             return Token("w", start, end)  # HER2, T3
+        if len(digits) == 1 and self.text.endswith("T", 0, start) and self.tokens[-1].value == "temperature":
+            return Token("w", self.tokens.pop().start, end)  # a tumor's size, not a temperature
         if date := _DATE.match(self.folded, start):
             return Token("y", start, date.end(), "earlier")
         if len(digits) == 1 and (grade := self._grade(start)):
@@ -188,7 +190,9 @@ class _Reader:
             if ago := _AGO.match(folded, end):
                 old = unit.size >= parse_unit("month").size and "later" not in ago[0]
                 return Token("y", start, ago.end(), "old" if old else "earlier", Number(digits, unit))
-            if suffix := self._suffix(end):
+            suffix = self._suffix(end)
+            # Weeks of amenorrhea date a pregnancy; months of it define the menopause.
+            if suffix and not (unit.size > parse_unit("week").size and folded.endswith("amenorrhea", 0, suffix.end)):
                 if suffix.value == "gestational_age":
                     self._read_before_as_less()
                 return Token("u", start, suffix.end, "", Number(digits, unit, rest, suffix.value, suffix[1:3]))
