@@ -4,10 +4,12 @@
 
 Entities: every condition, drug, procedure, observation, organism, allergy and immunization, once a span.
 
-Gold: LCT links a negation to one entity. That entity is negated, with those that LCT ties to it by Or, And,
-Abbrev-Of, Equivalent-To or Example-Of and that follow the negation. A negated assertion or coreference passes the
-negation to its entity; a negated modifier does not, as "non-valvular atrial fibrillation" is a fibrillation.
-Two negations cancel.
+Gold: LCT links a negation to one entity. That entity is negated, and so are its other names and examples that follow
+it (Abbrev-Of, Equivalent-To, Example-Of) and the entities listed with it (Or, And) on its side of the negation. An
+affix ("non-", "-naive") covers no list. A negated assertion or coreference passes the negation to its entity; a negated
+modifier does not, as "non-valvular atrial fibrillation" is a fibrillation. A negation that LCT links to another cancels
+it ("cannot be removed"); two on one entity do not ("unable or unwilling"). A negative test result is a Polarity in
+LCT, and counts as not negated.
 
 Scope: LCT also marks as negations words that say what is barred or cannot be done ("unable", "excluded", "prevent",
 "discontinue"). The first row scores all entities. The second leaves out those that such a word negates, keeping the
@@ -25,7 +27,9 @@ from ctdb.language.context import context_of, read_context
 from ctdb.language.facts import Span
 
 TYPES = ("Condition", "Drug", "Procedure", "Observation", "Organism", "Allergy", "Immunization")
-TIES = ("Or", "And", "Abbrev-Of", "Equivalent-To", "Example-Of")
+LISTS = ("Or", "And")
+NAMES = ("Abbrev-Of", "Equivalent-To", "Example-Of")
+AFFIX = re.compile(r"non\w*|na[iï]ve|untreated|uninfected", re.I)
 CARRIERS = {"Assertion": "Asserted", "Coreference": "Refers-To"}
 ABSENCE = re.compile(r"\b(?:no|not|non\w*|nor|neither|never|without|absen\w+|free|lack\w*|na[iï]ve|negative)\b", re.I)
 
@@ -35,24 +39,32 @@ def span_of(document: brat.Document, id: str) -> Span:
     return entity.start, entity.end
 
 
+def tied_to(document: brat.Document, id: str, word: brat.Entity) -> Iterator[str]:
+    """The entities to which this one passes on the negation `word`."""
+    if (carrier := document.events.get(id)) and carrier.type in CARRIERS:
+        yield from carrier.targets(CARRIERS[carrier.type])
+    own = document.entity(id)
+    for relation in document.relations.values():
+        ends = [end for _, end in relation.arguments]
+        if id not in ends or relation.type not in LISTS + NAMES:
+            continue
+        other = ends[1 - ends.index(id)]
+        start = document.entity(other).start
+        same_side = (start < word.start) == (own.start < word.start)
+        if (same_side and not AFFIX.fullmatch(word.text)) or (relation.type in NAMES and start > own.start):
+            yield other
+
+
 def gold_negations(document: brat.Document) -> dict[Span, list[brat.Entity]]:
     """The negation words of each negated span."""
-    tied: dict[str, set[str]] = defaultdict(set)
-    for relation in document.relations.values():
-        if relation.type in TIES:
-            (_, one), (_, other) = relation.arguments
-            tied[one].add(other)
-            tied[other].add(one)
+    linked = {id: event.targets("Negates") for id, event in document.events.items() if event.type == "Negation"}
+    cancelled = {target for targets in linked.values() for target in targets}
     negations = defaultdict(list)
-    for id, event in document.events.items():
-        if event.type != "Negation":
-            continue
-        word, reached, waiting = document.entity(id), set(), event.targets("Negates")
+    for id in linked.keys() - cancelled:
+        word, reached, waiting = document.entity(id), set(), list(linked[id])
         while waiting:
             reached.add(target := waiting.pop())
-            if (carrier := document.events.get(target)) and carrier.type in CARRIERS:
-                waiting += set(carrier.targets(CARRIERS[carrier.type])) - reached
-            waiting += [other for other in tied[target] - reached if document.entity(other).start >= word.end]
+            waiting += set(tied_to(document, target, word)) - reached
         for span in {span_of(document, target) for target in reached}:
             negations[span].append(word)
     return negations
@@ -78,7 +90,7 @@ def main() -> None:
         gold = gold_negations(document)
         for span, predicted in predictions(document):
             words = gold.get(span, [])
-            outcome = len(words) % 2 == 1, predicted
+            outcome = bool(words), predicted
             rows["all negations"][outcome] += 1
             if all(ABSENCE.search(word.text) for word in words):
                 rows["words of absence"][outcome] += 1

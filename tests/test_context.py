@@ -4,11 +4,13 @@ import re
 import subprocess
 import sys
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
 from ctdb.language.context import Cue, context_of, read_context
+from ctdb.language.facts import Context, Criterion
+from ctdb.language.requirements import read_requirements
 
 MARK = re.compile(r"\[([^]|]+)\|?([^]]*)\]")
 
@@ -59,7 +61,6 @@ def check(case, genre):
         "[Pain] not controlled by [opioids]",
         "Did not respond to [methotrexate]",
         "Non-small cell [lung cancer]",
-        "Non-[cardiac surgery|uncertain]",
         "[Fever without source] and [rash]",
         "No [fever|negated] but [cough]",
         "No [fever|negated]; [cough]",
@@ -108,6 +109,61 @@ def test_criteria(case):
     check(case, "criterion")
 
 
+WORDING = [
+    "Unable to take part in [exercise|negated] or [physiotherapy|negated]",
+    "Inability to undergo [magnetic resonance imaging|negated hypothetical] ([MRI|negated])",
+    "[Arthritis] that prevents them from doing [exercise|negated], such as [gout]",
+    "Must discontinue [aspirin|negated] and [ibuprofen|negated]",
+    "Unable or unwilling to discontinue [aspirin|hypothetical]",
+    "Withdrawal of [dialysis|negated]",
+    "[Asthma] not requiring [steroids|negated]",
+    "[Steroids|negated] or [opioids|negated] are not allowed",
+    "Patients with [gout|negated] (self-reported) will be excluded",
+    "Patients with [gout] are not excluded",
+    "[Colonoscopy|negated] is not possible",
+    "[Untreated|negated] [thymoma]",
+    "Non-[smoker|negated] (including [vaping|negated])",
+    "No contraindications, such as [asthma|negated]",
+    "[Failure to thrive]",
+    "Non-[cardiac surgery|negated uncertain]",
+    "Must not stop [insulin]",
+    "No [cancer] [screening|negated]",
+    "No [weight] changes",
+    "A negative [pregnancy test]",
+    "Not [fasting|negated] when taking [insulin]",
+    "No [arrhythmia|negated] on [ECG] or [telemetry]",
+    "No [sedatives|negated], or [vital signs] are stable",
+    "Cannot read the form ([blindness], [dementia])",
+    "[Implants] that cannot be removed, such as [stents]",
+    "Must not be treated with [insulin|negated]",
+]
+
+
+@pytest.mark.parametrize("case", WORDING)
+def test_wording(case):
+    check(case, "criterion")
+
+
+@pytest.mark.parametrize("kind", ["inclusion", "exclusion"])
+@pytest.mark.parametrize(
+    "text",
+    [MARK.sub(r"\1", case) for case in WORDING]
+    + ["Hemoglobin < 10 g/dL is excluded, if symptomatic", "Willing to stop if NYHA class III or Child-Pugh B"],
+)
+def test_wording_changes_no_requirement(text, kind, monkeypatch):
+    def asked():
+        (requirement,) = read_requirements([Criterion(kind, 1, text)], set(), False)
+        return replace(requirement, entities=tuple(replace(each, context=Context()) for each in requirement.entities))
+
+    with_wording = asked()
+    monkeypatch.setattr("ctdb.language.context.reader.wording_cues", lambda *_: ())
+    assert with_wording == asked()
+
+
+def test_wording_is_not_read_in_notes():
+    check("Agrees to discontinue [aspirin]", "note")
+
+
 @pytest.mark.parametrize(
     "case",
     [
@@ -146,6 +202,7 @@ def test_criteria(case):
         "Denies [alcohol|negated], current [smoker]",
         "No [cancer|negated] until the [melanoma]",
         "His wife drove him in for [chest pain]",
+        "Non-[cardiac surgery|uncertain]",
         "r/o [sepsis|uncertain]",
         "?[sepsis|uncertain]",
         "[Asthma]. Concern for [sepsis|uncertain]",
@@ -190,12 +247,13 @@ def test_a_sentence_with_too_many_cues_is_left_in_doubt():
     check("no a, " * 150 + "no [fever|uncertain]", "note")
 
 
-@pytest.mark.parametrize("piece", ["no ", "1", " ", "(", "no x, ", ": no", "not been "])
-def test_long_runs_stay_fast(piece):
-    read_context("no x", [(3, 4)], "note")
+@pytest.mark.parametrize("genre", ["criterion", "note"])
+@pytest.mark.parametrize("piece", ["no ", "1", " ", "(", "no x, ", ": no", "not been ", "x is excluded ", "stop a-a-"])
+def test_long_runs_stay_fast(piece, genre):
+    read_context("no x", [(3, 4)], genre)
     text = piece * (50_000 // len(piece))
     started = time.process_time()
-    read_context(text, [(at, at + 1) for at in range(3, len(text), 60)], "note")
+    read_context(text, [(at, at + 1) for at in range(3, len(text), 60)], genre)
     assert time.process_time() - started < 5
 
 

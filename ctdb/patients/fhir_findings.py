@@ -164,7 +164,11 @@ def _medication(resource: Node, drug: Node, today: date, newest: date) -> Iterat
     days_ago = (start.days_ago(today) if end or is_dose else start.since(today)) if start else None
     state = "not-taken" if is_forbidden else intent if intent in _PLANNED else state
     is_old = start is not None and not end and (newest - start.last.date()).days > _PASSING_DAYS
-    if state == "active" and is_old and any(_is_kind(each.mention.concept_id, "chemotherapy") for each in found.findings):
+    if (
+        state == "active"
+        and is_old
+        and any(_is_kind(each.mention.concept_id, "chemotherapy") for each in found.findings)
+    ):
         state = "lapsed"  # a course is over in months, whether or not its order was closed
     if found.findings or state != "not-taken":
         yield _treatment(found, state, start, days_ago, is_drug=True)

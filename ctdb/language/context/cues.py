@@ -11,7 +11,7 @@ Genre = Literal["criterion", "note"]
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """Words that govern a target. `category` is the name of a field of `Context`."""
+    """Words that govern a target. `category` names a field of `Context`, or is `barred` or `incidental`."""
 
     category: str
     start: int
@@ -21,4 +21,5 @@ class Cue:
 def context_of(cues: Iterable[Cue]) -> Context:
     """Two negations cancel: "must not be HIV negative"."""
     categories = [cue.category for cue in cues]
-    return Context(**{name: name != "negated" or categories.count(name) % 2 == 1 for name in categories})
+    negated = "barred" in categories or (categories.count("negated") % 2 == 1 and "incidental" not in categories)
+    return Context(negated, **{name: True for name in categories if name not in ("negated", "barred", "incidental")})

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import product
+from functools import cache, lru_cache
+from itertools import pairwise, product
 from typing import Generic, TypeVar
 
 from ctdb.language.data import table
@@ -47,6 +47,12 @@ def expand(phrases: str) -> Iterator[str]:
         yield from map(" ".join, product(*(_choices(group or word) for group, word in _PART.findall(alternative))))
 
 
+@lru_cache(maxsize=1)  # several tables in a row search the same words
+def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], list[str]]:
+    tokens = list(_TOKEN.finditer(text, start, end))
+    return tokens, [token[0].lower() for token in tokens]
+
+
 @dataclass(slots=True)
 class _Node(Generic[T]):
     following: dict[str, "_Node[T]"] = field(default_factory=dict)
@@ -75,10 +81,16 @@ class Phrases(Generic[T]):
 
     def find(self, text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, list[T]]]:
         """The longest phrase at each place, left to right, with its values."""
-        tokens = list(_TOKEN.finditer(text, start, len(text) if end is None else end))
-        lowered = [token[0].lower() for token in tokens]
+        tokens, lowered = _tokens(text, start, len(text) if end is None else end)
         first, taken = self._root.following, 0
-        for index in [index for index, word in enumerate(lowered) if word in first]:
+        if first.keys().isdisjoint(lowered):
+            return
+        openings = [
+            index
+            for index, (word, after) in enumerate(pairwise([*lowered, ""]))
+            if word in first and ((node := first[word]).values or after in node.following or after in self._fillers)
+        ]
+        for index in openings:
             if index >= taken and (found := self._longest(lowered, index)):
                 stop, values = found
                 yield tokens[index].start(), tokens[stop - 1].end(), values
@@ -87,11 +99,11 @@ class Phrases(Generic[T]):
 
     def _longest(self, lowered: list[str], index: int) -> tuple[int, list[T]] | None:
         node, found = self._root, None
-        for position in range(index, min(index + 12, len(lowered))):
-            if following := node.following.get(lowered[position]):
+        for position, word in enumerate(lowered[index : index + 12], index):
+            if following := node.following.get(word):
                 node = following
                 if node.values:
                     found = position + 1, node.values
-            elif lowered[position] not in self._fillers:
+            elif word not in self._fillers:
                 break
         return found

@@ -16,6 +16,7 @@ from ctdb.language.context.phrases import any_of
 from ctdb.language.context.rules import Rule, context_rule, cue_phrases, medspacy_context
 from ctdb.language.context.scopes import fields, scope_of
 from ctdb.language.context.sentences import sentences
+from ctdb.language.context.wording import wording_cues
 from ctdb.language.facts import Span
 
 # ConText compares every pair of modifiers. In a sentence with more, every target is uncertain.
@@ -60,7 +61,7 @@ class _Placed:
 
 
 def read_context(text: str, targets: Sequence[Span], genre: Genre) -> list[tuple[Cue, ...]]:
-    """For each target, the cues that govern it, in the order of the text."""
+    """For each target, the cues that govern it, in the order of the text. Those of wording.py come last."""
     governing: list[tuple[Cue, ...]] = [()] * len(targets)
     if not targets:
         return governing
@@ -68,13 +69,19 @@ def read_context(text: str, targets: Sequence[Span], genre: Genre) -> list[tuple
     for sentence in sentences(text):
         inside = ordered[bisect_left(ordered, (sentence[0],)) : bisect_left(ordered, (sentence[1],))]
         spans = [(start, end) for start, end, _ in inside]
-        placed = list(islice(_place_cues(text, sentence, spans, genre), _MOST_MODIFIERS)) if inside else []
+        if not inside:
+            continue
+        placed = list(islice(_place_cues(text, sentence, spans, genre), _MOST_MODIFIERS))
         if len(placed) == _MOST_MODIFIERS:
             for start, end, index in inside:
                 governing[index] = (Cue("uncertain", start, end),)
-        elif any(each.reach != "stop" for each in placed):
+            continue
+        if any(each.reach != "stop" for each in placed):
             for index, cues in _govern(text, sentence, [_Target(*each) for each in inside], placed, genre):
                 governing[index] = cues
+        if genre == "criterion":
+            for place, cue in wording_cues(text, sentence, spans, [governing[index] for _, _, index in inside]):
+                governing[inside[place][2]] += (cue,)
     return governing
 
 
@@ -101,13 +108,21 @@ def _place(text: str, span: Span, rules: list[Rule], sentence: Span, targets: li
 
 def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) -> Iterator[_Placed]:
     answers = list(_place_answers(text, sentence, genre))
+    affixes = list(_place_affixes(text, targets))
+    found = list(cue_phrases(genre).find(text, *sentence))
+    if not (answers or affixes or any(rule.reach not in ("stop", "pseudo") for *_, rules in found for rule in rules)):
+        return
     yield from answers
-    for start, end, rules in cue_phrases(genre).find(text, *sentence):
+    for start, end, rules in found:
         # As in "fever without source"
         first = start - all(rule.reach == "stop" for rule in rules)  # a stop may open a name: "drinks alcohol"
         is_in_name = any(low <= first and end <= high and high - low > end - start for low, high in targets)
         if not is_in_name and not any(each.cue.start <= start < each.cue.end for each in answers):
             yield from _place(text, (start, end), rules, sentence, targets)
+    yield from affixes
+
+
+def _place_affixes(text: str, targets: list[Span]) -> Iterator[_Placed]:
     for start, end in targets:
         if _MINUS.match(text, end):
             yield _Placed(Cue("negated", end, end + 1), "previous", (start, end))
@@ -120,7 +135,11 @@ def _govern(
 ) -> Iterator[tuple[int, tuple[Cue, ...]]]:
     found: dict[_Target, list[_Placed]] = {}
     for category in {each.cue.category for each in placed if each.reach != "stop"}:
-        modifiers = {each.modifier(): each for each in placed if each.cue.category == category}
+        own = [each for each in placed if each.cue.category == category]
+        # A stop outside every scope ends none, and ConText would compare it with each modifier and target.
+        ends = [end for each in own if each.reach != "stop" for end in (*each.span, *each.scope)]
+        low, high = min(ends), max(ends)
+        modifiers = {each.modifier(): each for each in own if each.cue.end >= low and each.cue.start <= high}
         graph = medspacy_context().ConTextGraph(targets, list(modifiers))
         graph.update_scopes()
         graph.apply_modifiers()

@@ -22,11 +22,18 @@ def cue_phrases(genre: Genre, answers: bool = False) -> Phrases[Rule]:
     entries = [
         (row["phrase"], Rule(category, row["reach"]))
         for row in table("cues")
-        if row["genre"] in ("", genre) and (row["reach"] == "answer") == answers
+        if row["genre"] in ("", genre) and (row["reach"] == "answer") == answers and row["category"] != "barred"
         for category in row["category"].split()
     ]
     # The stop ", with" must not hide "with or without".
     return Phrases(entries, words("filler"), transparent=(rule for _, rule in entries if rule.reach == "stop"))
+
+
+@cache
+def barring_phrases() -> Phrases[str]:
+    """The reach of each `barred` cue. They are matched apart, so that they hide no other cue."""
+    rows = (row for row in table("cues") if row["category"] == "barred")
+    return Phrases(((row["phrase"], row["reach"]) for row in rows), words("filler"))
 
 
 @cache

@@ -46,6 +46,8 @@ def _phrase(text: str, cue: Span, sentence: Span) -> Span:
 
 def fields(text: str, sentence: Span) -> Iterator[tuple[Span, Span]]:
     """The name and the value of each "name: value" that has a short value."""
+    if not any(text.find(mark, *sentence) >= 0 for mark in (":", "=", "?", "\t", " -")):
+        return
     for field in _FIELD.finditer(text, *sentence):
         start, end = sentence[0], field.start()
         yield (max(start, *(text.rfind(mark, start, end) + 1 for mark in ":|,")), end), field.span("value")

@@ -12,7 +12,11 @@ _LONGEST_ASIDE = 300
 # A shorter line was ended by its writer, and not by a margin.
 _WRAPPED_WIDTH = 55
 
-_END = re.compile(r"[.!;](?=\s|$)|(?<=[a-z]{2})[.;](?=[A-Z][a-z])|(?<=\w)\?(?= +(?!(?i:no|yes|never|none)\b)[A-Z])|\n")
+# The mark comes first, which lets the search skip to it.
+_END = re.compile(
+    r"[.!;?\n](?:(?<=[.!;])(?=\s|$)|(?<=[a-z]{2}[.;])(?=[A-Z][a-z])|(?<=\n)"
+    r"|(?<=\w\?)(?= +(?!(?i:no|yes|never|none)\b)[A-Z]))"
+)
 _LAST_WORD = re.compile(r"(?<![\w.])[A-Za-z.]+$")
 _SPECIES = re.compile(r"(?<=\b[A-Z])\. (?:[a-z]|Diff|Coli|Pylori)")  # E. coli
 _UNFINISHED = re.compile(r"(?:,|\b(?:of|or|and|with|for|no|not|denies|the|a|any|to|without|in|has|had)) *$")
