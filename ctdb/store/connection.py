@@ -19,6 +19,18 @@ from ctdb.store.server import EmbeddedServer
 
 CONNECT_SECONDS = 10
 
+_BAD_URL = (
+    "The database URL is not valid. Write postgresql://user:password@host:5432/name, "
+    "with special characters in the password percent-encoded: %40 for @, %2F for /."
+)
+_MISPLACED_AT = re.compile(r"postgres(?:ql)?://[^?]*[@/][^?]*@")
+# By the start of the SQLSTATE.
+_REMEDIES = {
+    "53100": "The server's disk is full. Free some space, and run the same command again.",
+    "57P": "Once the server is back, run the same command again.",
+    "08": "Once the server is back, run the same command again.",
+}
+
 
 @dataclass(frozen=True)
 class Database:
@@ -43,20 +55,19 @@ class Database:
     @cached_property
     def options(self) -> dict[str, Any]:
         try:
-            return {"connect_timeout": CONNECT_SECONDS, "application_name": "ctdb", **conninfo_to_dict(self.url)}
-        except psycopg.ProgrammingError:
+            given = conninfo_to_dict(self.url)
+        except (psycopg.ProgrammingError, UnicodeError):
             # libpq's own message quotes the URL, password included.
-            raise CtdbError(
-                "The database URL is not valid. Write postgresql://user:password@host:5432/name, "
-                "with special characters in the password percent-encoded."
-            ) from None
+            raise CtdbError(_BAD_URL) from None
+        # With a bare @ or / in the password, libpq would take the rest of it for a host or port, and quote it.
+        if _MISPLACED_AT.match(self.url):
+            raise CtdbError(_BAD_URL)
+        return {"connect_timeout": CONNECT_SECONDS, "application_name": "ctdb", **given}
 
     def connect(self) -> psycopg.Connection[Any]:
         try:
             return psycopg.connect(**{**self.options, "client_encoding": "utf8"})
         except psycopg.OperationalError as error:
-            if "@" in self.options.get("host", ""):
-                raise CtdbError("The database URL has two @ signs. Write the one in the password as %40.") from None
             cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip()
             raise CtdbError(
                 f"Cannot connect to PostgreSQL: {cause}. Check that the server runs, and --db or CTDB_DATABASE_URL."
@@ -88,4 +99,7 @@ def explained() -> Iterator[None]:
         yield
     except (psycopg.Error, DBAPIError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        raise CtdbError(f"PostgreSQL: {str(cause).partition(chr(10))[0]}") from None
+        # A lost connection has no SQLSTATE.
+        state = getattr(cause, "sqlstate", None) or ("08" if isinstance(cause, psycopg.OperationalError) else "")
+        remedy = "".join(f". {advice}" for start, advice in _REMEDIES.items() if state.startswith(start))
+        raise CtdbError(f"PostgreSQL: {str(cause).partition(chr(10))[0]}{remedy}") from None

@@ -42,8 +42,7 @@ def ensure_current(database: Database, *, create: bool = False) -> None:
         revision, functions = installed(connection)
     if (revision, functions) == (REVISION, sql_files.definitions_digest()):
         return
-    if revision is not None and revision > REVISION:
-        raise CtdbError("This database was made by a newer ctdb. Upgrade ctdb.")
+    _refuse_newer(revision)
     if database.embedded or (create and revision is None):
         upgrade(database)
     elif revision is None:
@@ -69,6 +68,7 @@ def prepare(connection: Connection) -> None:
         raise CtdbError(f"ctdb needs PostgreSQL {OLDEST_SERVER} or newer.")
     if raw.info.parameter_status("server_encoding") != "UTF8":
         raise CtdbError("ctdb needs a UTF8 database. Make one with CREATE DATABASE ... ENCODING 'UTF8'.")
+    require_primary(connection)
     connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('ctdb upgrade'))"))
     try:
         raw.execute("CREATE EXTENSION IF NOT EXISTS vector")
@@ -88,7 +88,22 @@ def prepare(connection: Connection) -> None:
     for schema in SCHEMAS:
         # IF NOT EXISTS would still need the right to create, which a role given ready schemas may lack.
         if connection.execute(text("SELECT to_regnamespace(:name)"), {"name": schema}).scalar() is None:
-            raw.execute(f"CREATE SCHEMA {schema}")
+            try:
+                raw.execute(f"CREATE SCHEMA {schema}")
+            except psycopg.errors.InsufficientPrivilege:
+                grant = f"GRANT CREATE ON DATABASE {raw.info.dbname} TO {raw.info.user}"
+                raise CtdbError(f"This role may not create ctdb's schemas. Ask the DBA to run {grant}.") from None
+    _refuse_newer(installed(raw)[0])
+
+
+def _refuse_newer(revision: str | None) -> None:
+    if revision is not None and revision > REVISION:
+        raise CtdbError("This database was made by a newer ctdb. Upgrade ctdb.")
+
+
+def require_primary(connection: Connection) -> None:
+    if connection.scalar(text("SELECT pg_is_in_recovery()")):
+        raise CtdbError("This server is a standby, which cannot be changed. Name its primary in --db.")
 
 
 def install_functions(connection: Connection) -> None:

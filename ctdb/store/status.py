@@ -29,6 +29,8 @@ def describe(database: Database) -> dict[str, str]:
         if database.embedded:
             facts["URL"] = database.url
         revision, functions = installed(driver(connection))
+        if revision and revision > REVISION:
+            return {**facts, "Schema": "made by a newer ctdb; upgrade ctdb"}
         if (revision, functions) != (REVISION, sql_files.definitions_digest()):
             return {**facts, "Schema": f"{'not current' if revision else 'none yet'}; run `ctdb db upgrade`"}
         count = connection.scalar(select(func.count()).select_from(documents))

@@ -8,7 +8,7 @@ from sqlalchemy.schema import AddConstraint, CreateIndex, DropConstraint, DropIn
 
 from ctdb.store import sql_files
 from ctdb.store.connection import Database, driver, explained
-from ctdb.store.schema import ensure_current
+from ctdb.store.schema import ensure_current, require_primary
 from ctdb.store.search_tables import batches, documents, postings
 from ctdb.store.sync_tables import metadata
 
@@ -28,6 +28,7 @@ def sole_writer(database: Database, on_wait: Callable[[str], None]) -> Iterator[
         ensure_current(database, create=True)
         with database.engine.connect() as connection:
             with connection.begin():
+                require_primary(connection)
                 # This connection waits on workers, on other loads and on the registry, and builds indexes.
                 connection.execute(
                     text("SET statement_timeout = 0; SET lock_timeout = 0; SET idle_session_timeout = 0")
