@@ -26,11 +26,13 @@ def command(topics: str, qrels: Path, runs: tuple[str, ...], exclusion_depth: in
     """
     from ctdb.matching.evaluation import DEPTH, score
     from ctdb.matching.matcher import Matcher
+    from ctdb.neural.choice import reading_like_trials
     from ctdb.reports.scores import write_scores
 
-    patients, judged = shared.judged_topics(topics, qrels)
     scores = []
     with Matcher(shared.open_database()) as matcher:
+        with reading_like_trials(matcher):
+            patients, judged = shared.judged_topics(topics, qrels)
         for run in RUNS if "all" in runs else dict.fromkeys(runs or ["default"]):
             shared.warn(f"Running {run} on {len(patients)} topics")
             options = Options(run, DEPTH, statuses=None, exclusion_depth=exclusion_depth)

@@ -18,6 +18,7 @@ from ctdb.matching import filters
 from ctdb.matching.matcher import Matcher
 from ctdb.matching.options import MOST_RESULTS, RUNS, Options, parse_statuses
 from ctdb.matching.results import Check, Match
+from ctdb.neural.choice import reading_like_trials
 from ctdb.patient import Patient
 from ctdb.store import loader
 from ctdb.store.connection import Database
@@ -120,15 +121,19 @@ class Client:
         chosen = _options(**options)
         if chosen.nct_ids:
             chosen = replace(chosen, nct_ids=self._loaded(chosen.nct_ids))
-        return self._matcher().match(_one_patient(patient), chosen)
+        return self._matcher().match(self._read(patient), chosen)
 
     def check(self, nct_id: str, patient: str | Path | Patient) -> Check:
         """One trial, whatever its status, criterion by criterion."""
-        return self._matcher().check(_one_patient(patient), nct_id)
+        return self._matcher().check(self._read(patient), nct_id)
 
     def _matcher(self) -> Matcher:
         self._open_matcher = self._open_matcher or Matcher(self._database)
         return self._open_matcher
+
+    def _read(self, patient: str | Path | Patient) -> Patient:
+        with reading_like_trials(self._matcher()):
+            return _one_patient(patient)
 
     def _loaded(self, nct_ids: Sequence[str]) -> tuple[str, ...]:
         with self._matcher().reading() as connection:

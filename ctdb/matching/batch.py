@@ -9,6 +9,7 @@ from typing import TypeVar
 from ctdb.errors import CtdbError
 from ctdb.matching.matcher import Matcher
 from ctdb.matching.privacy import discreet
+from ctdb.neural.choice import reading_like_trials
 from ctdb.parallel import map_in_order, usable_cores
 from ctdb.patient import Patient
 from ctdb.patients import Record, Unreadable, to_patient
@@ -42,8 +43,9 @@ def for_each(
 
 
 def _outcome(matcher: Matcher, task: Task[Result], record: Record | Unreadable) -> tuple[Patient, Result] | Unreadable:
+    like_trials = reading_like_trials(matcher)
     try:
-        with discreet():
+        with discreet(), like_trials:
             patient = to_patient(record)
     except CtdbError as error:
         return Unreadable(record.origin, str(error))

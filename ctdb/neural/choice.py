@@ -47,7 +47,7 @@ def extractor_for(mark: str) -> Extractor:
         if models.digest(part) != digest:
             raise CtdbError(
                 f"The {part} model that read the trials is not the one in {models.folder(part)}. "
-                "Copy it there, or read the trials again with another --extractor."
+                "Copy it there, or choose again with `ctdb reread --extractor`."
             )
     from ctdb.neural import negbert, ner
     from ctdb.neural.extractor import NeuralExtractor
@@ -67,17 +67,14 @@ def warning_if_mixed(connection: Connection) -> str | None:
 
 def reading_like_trials(matcher: "Matcher") -> AbstractContextManager[None]:
     """Within it, notes are read as the matcher's trials were. Where they cannot be, a warning says why."""
-    return using(_note_extractor(matcher))
-
-
-@lru_cache(maxsize=1)
-def _note_extractor(matcher: "Matcher") -> Extractor:
     with matcher.reading() as connection:
         mark = extractor_mark(driver(connection))
-        if warning := warning_if_mixed(connection):
-            models.warn_once(warning)
+        if connection.info.get("extractor") != mark:
+            connection.info["extractor"] = mark
+            if warning := warning_if_mixed(connection):
+                models.warn_once(warning)
     try:
-        return extractor_for(mark)
+        return using(extractor_for(mark))
     except CtdbError as error:
         models.warn_once(f"Reading notes with the rules alone, unlike the trials. {error}")
-        return RULES
+        return using(RULES)
