@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from ctdb import connect
 from ctdb.language.context import context_of
 from ctdb.language.notes import read_note
 from ctdb.matching.matcher import Matcher
@@ -207,27 +208,42 @@ def test_a_negation_in_dispute_decides_nothing(heading, text, negated):
 def test_the_database_remembers_its_extractor(
     empty, jsonl, study, ner_output, negation_output, caplog, monkeypatch, tmp_path
 ):
-    def concepts_in_note():
-        with Matcher(empty.database) as matcher, choice.reading_like_trials(matcher):
-            return {each.mention.text for each in read_note("a", f"{words}.").findings}
+    def verdict():
+        """The trial bars schizophrenia, which only the classifier reads in the note's misspelling."""
+        [checked] = empty.json("check", "NCT00000001", "--text", f"{words}.")
+        [matched] = empty.json("match", "--text", f"{words}.", "--trial", "NCT00000001")
+        with connect(empty.url) as client:
+            [verdict] = {
+                checked["verdict"],
+                matched["matches"][0]["verdict"],
+                client.check("NCT00000001", words).verdict,
+            }
+        return verdict
 
     words = "Patients with schizophernia who take lithium"
-    first, second = (jsonl([study(number, f"Exclusion Criteria:\n- {words}")]) for number in (1, 2))
+    first = jsonl([study(1, "Exclusion Criteria:\n- Schizophrenia")])
+    second = jsonl([study(2, f"Exclusion Criteria:\n- {words}\n- Patients with frobnosis who take insulin")])
     empty("load", first)
-    assert concepts_in_note() == {"lithium"}
+    assert verdict() == "possible"
     assert "Run `ctdb reread`" in empty("load", second, "--extractor", "neural").stderr
     assert "1 updated, 1 unchanged" in empty("load", first, second).stdout
     mark = f"+ner:{models.digest('ner')}+negation:{models.digest('negation')}"
     assert empty.column("SELECT substr(reader_version, 13) FROM ctdb_internal.documents") == [mark, mark]
-    assert set(empty.column("SELECT text FROM ctdb.entities")) == concepts_in_note() == {"schizophernia", "lithium"}
+    linked = dict(empty.rows("SELECT text, concept_id FROM ctdb.entities"))
+    assert linked["schizophernia"] == linked["Schizophrenia"]
+    assert empty.rows("SELECT text, category, wanted FROM ctdb.entities WHERE concept_id IS NULL") == [
+        ("frobnosis", "condition", None)
+    ]
+    assert "mentions frobnosis" in empty("show", "NCT00000002").stdout
+    assert verdict() == "excluded"
 
     monkeypatch.setenv("CTDB_HOME", str(tmp_path))
     choice.extractor_for.cache_clear()
-    assert concepts_in_note() == {"lithium"}
+    assert verdict() == "possible"
     assert "Reading notes with the rules alone, unlike the trials. The ner model" in caplog.text
     assert "The ner model that read the trials" in empty("load", first, status=1).stderr
     assert "Run `ctdb train ner`" in empty("load", first, "--extractor", "ner", status=1).stderr
-    assert "2 updated" in empty("load", first, second, "--extractor", "rules").stdout
+    assert "2 updated" in empty("reread", "--extractor", "rules").stdout
 
 
 def test_keywords_are_generated_for_a_note(loaded, monkeypatch, tmp_path):

@@ -17,6 +17,9 @@ class Extractor(Protocol):
     def find_mentions(self, text: str) -> list[Mention]:
         """The concepts that a text names, in order and without overlaps."""
 
+    def find_unlinked(self, text: str) -> list[Mention]:
+        """Other names, of things that the vocabulary lacks. Their `concept_id` is empty, and they decide nothing."""
+
     def read_context(self, text: str, targets: Sequence[Span], genre: Genre) -> list[tuple[Cue, ...]]:
         """For each target, the cues that govern it, in the order of the text."""
 
@@ -29,6 +32,9 @@ class Rules:
 
     def find_mentions(self, text: str) -> list[Mention]:
         return vocabulary.find_mentions(text)
+
+    def find_unlinked(self, text: str) -> list[Mention]:
+        return []
 
     def read_context(self, text: str, targets: Sequence[Span], genre: Genre) -> list[tuple[Cue, ...]]:
         return context.read_context(text, targets, genre)

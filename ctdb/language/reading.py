@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from ctdb.language.context import context_of
 from ctdb.language.criteria import split
 from ctdb.language.extraction import RULES, Extractor, using
 from ctdb.language.facts import Mention
 from ctdb.language.requirements import Requirement, read_requirements
+from ctdb.language.requirements.results import Entity
 from ctdb.language.vocabulary import find_condition
 from ctdb.trial import Trial
 
@@ -16,6 +18,7 @@ class Reading:
     conditions: tuple[list[Mention], ...]
     title: list[Mention]
     requirements: list[Requirement]
+    unlinked: list[list[Entity]]  # for each requirement
 
 
 def read_trial(trial: Trial, extractor: Extractor = RULES) -> Reading:
@@ -26,4 +29,14 @@ def read_trial(trial: Trial, extractor: Extractor = RULES) -> Reading:
     own_concepts = {mention.concept_id for mentions in (*conditions, title) for mention in mentions}
     with using(extractor):
         requirements = read_requirements(criteria, own_concepts, bool(trial.healthy_volunteers), trial.age_years)
-    return Reading(trial, conditions, title, requirements)
+    return Reading(trial, conditions, title, requirements, [_unlinked(each, extractor) for each in requirements])
+
+
+def _unlinked(requirement: Requirement, extractor: Extractor) -> list[Entity]:
+    text = requirement.criterion.text
+    if not (found := extractor.find_unlinked(text)):
+        return []
+    # The linked ones are targets too, since a cue's reach depends on what stands between.
+    mentions = sorted([*found, *(each.mention for each in requirement.entities)], key=lambda each: each.start)
+    governing = extractor.read_context(text, [(each.start, each.end) for each in mentions], "criterion")
+    return [Entity(each, context_of(cues)) for each, cues in zip(mentions, governing, strict=True) if each in found]

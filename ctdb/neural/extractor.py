@@ -9,6 +9,7 @@ from ctdb.language.extraction import Rules
 from ctdb.language.facts import Mention, Span
 from ctdb.neural import ner
 from ctdb.neural.bioscope import Negation
+from ctdb.neural.entity_types import categories_of
 from ctdb.neural.labels import Sentence, Typed, overlap
 from ctdb.neural.linking import link
 from ctdb.neural.negbert import NegBert, negating_cue
@@ -52,6 +53,15 @@ class NeuralExtractor(Rules):
             if all(_is_inside(each, entity) for each in touched) and (linked := link(text, entity)):
                 mentions = [*(each for each in mentions if each not in touched), linked]
         return sorted(mentions, key=lambda mention: mention.start)
+
+    def find_unlinked(self, text: str) -> list[Mention]:
+        entities = self.entities(text)
+        linked = [(each.start, each.end) for each in self.find_mentions(text)] if entities else []
+        return [
+            Mention(start, end, text[start:end], "", categories_of(type)[0])
+            for start, end, type in entities
+            if not any(overlap((start, end), span) for span in linked)
+        ]
 
     def read_context(self, text: str, targets: Sequence[Span], genre: Genre) -> list[tuple[Cue, ...]]:
         """NegBERT says what is negated. Where the rules say otherwise, the target is also in doubt."""

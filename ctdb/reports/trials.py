@@ -92,7 +92,7 @@ def _entity(entity: Mapping[str, Any]) -> str:
         role = "must have" if entity["required"] else "must not have"
     else:
         role = {True: "helps:", False: "counts against:", None: "mentions"}[entity["wanted"]]
-    notes = [entity["concept_id"], entity["qualifiers"], "negated" if entity["negated"] else None]
+    notes = [entity["concept_id"] or "no concept", entity["qualifiers"], "negated" if entity["negated"] else None]
     notes.append(entity["within_days"] and f"within {entity['within_days']:.0f} days")
     return f"{role} {entity['text']} ({', '.join(filter(None, notes))})"
 

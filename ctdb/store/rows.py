@@ -69,7 +69,7 @@ def _criteria(reading: Reading, base_id: int) -> dict[str, list[Row]]:
     entities: list[Row] = []
     ranges: list[Row] = []
     depths: dict[int | None, int] = {None: -1}
-    for each in reading.requirements:
+    for each, unlinked in zip(reading.requirements, reading.unlinked, strict=True):
         criterion = each.criterion
         id = base_id + criterion.position
         depth = depths[criterion.position] = depths[criterion.parent] + 1
@@ -80,7 +80,9 @@ def _criteria(reading: Reading, base_id: int) -> dict[str, list[Row]]:
                 *(each.clauses, each.open_clauses, each.child_clauses, each.needs_all_children),
             )
         )
-        entities += [(id, place, nct_id, *_entity(entity)) for place, entity in enumerate(each.entities, 1)]
+        entities += [
+            (id, place, nct_id, *_entity(entity)) for place, entity in enumerate((*each.entities, *unlinked), 1)
+        ]
         ranges += [(id, place, nct_id, *_range(limit, criterion.text)) for place, limit in enumerate(each.ranges, 1)]
     return {"criteria": criteria, "entities": entities, "ranges": ranges}
 
@@ -88,7 +90,7 @@ def _criteria(reading: Reading, base_id: int) -> dict[str, list[Row]]:
 def _entity(entity: Entity) -> Row:
     mention, context, scope = entity.mention, entity.context, entity.scope
     return (
-        *(mention.text, mention.start, entity.clauses, scope.sex, mention.category, mention.concept_id),
+        *(mention.text, mention.start, entity.clauses, scope.sex, mention.category, mention.concept_id or None),
         *(context.negated, context.family, context.historical, context.hypothetical or context.uncertain),
         *(entity.required, entity.wanted, scope.subject, scope.ever, number_literal(scope.within_days)),
         *(" ".join(scope.qualifiers) or None, " ".join(scope.except_concepts) or None),

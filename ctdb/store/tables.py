@@ -217,7 +217,7 @@ entities = Table(
     metadata,
     *found_in_criterion(),
     required("category", Text, "The concept's category."),
-    required("concept_id", Text, "The concept.", of_concept()),
+    optional("concept_id", Text, "The concept.", of_concept()),
     required("negated", Boolean, "Negated as written, whatever the heading."),
     required("family", Boolean, "Said of a relative."),
     required("historical", Boolean, "Said of the past."),
@@ -231,7 +231,7 @@ entities = Table(
     optional("except_concepts", Text, "Space-separated ids of kinds that do not count, such as the trial's disease."),
     Index("entities_nct_id_idx", "nct_id"),  # ctdb.criterion_verdicts
     Index("entities_concept_id_idx", "concept_id"),  # trials that name a concept
-    comment="A mention of a concept in a criterion.",
+    comment="A mention in a criterion. One that only the NER classifier knows has no concept, and decides nothing.",
 )
 
 ranges = Table(

@@ -540,7 +540,7 @@ def upgrade() -> None:
         ),
         sa.Column("applies_to_sex", sa.Text(), nullable=True, comment="FEMALE or MALE when it binds only that sex."),
         sa.Column("category", sa.Text(), nullable=False, comment="The concept's category."),
-        sa.Column("concept_id", sa.Text(), nullable=False, comment="The concept."),
+        sa.Column("concept_id", sa.Text(), nullable=True, comment="The concept."),
         sa.Column("negated", sa.Boolean(), nullable=False, comment="Negated as written, whatever the heading."),
         sa.Column("family", sa.Boolean(), nullable=False, comment="Said of a relative."),
         sa.Column("historical", sa.Boolean(), nullable=False, comment="Said of the past."),
@@ -586,7 +586,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("criterion_id", "position", name=op.f("entities_pkey")),
         schema="ctdb",
-        comment="A mention of a concept in a criterion.",
+        comment="A mention in a criterion. One that only the NER classifier knows has no concept, and decides nothing.",
     )
     op.create_index("entities_concept_id_idx", "entities", ["concept_id"], unique=False, schema="ctdb")
     op.create_index("entities_nct_id_idx", "entities", ["nct_id"], unique=False, schema="ctdb")
