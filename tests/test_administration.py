@@ -386,3 +386,49 @@ def test_a_database_filled_at_the_first_revision_keeps_everything_through_every_
         query = f"SELECT count(*), sum(hashtext(({columns})::text)) FROM {name}"
         assert old.rows(query) == full.rows(query)
     assert matches(old) == matches(full)
+
+
+def as_an_older_version_left_it(ctdb, statements):
+    ctdb.rows(f"{statements}; UPDATE ctdb_internal.versions SET digest = 'old' WHERE part = 'functions'")
+
+
+def test_an_upgrade_replaces_changed_functions_and_keeps_what_users_built(cluster, full):
+    ctdb = cluster.create(f"TEMPLATE {name_of(full)}")
+    dba = cluster.client(name_of(ctdb), "dba")
+    ctdb.rows("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC")
+    dba("db", "reader", "--user", "dashboard")
+    as_an_older_version_left_it(
+        ctdb,
+        """
+        DROP FUNCTION ctdb.search, ctdb.trials_for;
+        CREATE FUNCTION ctdb.search(query text, top integer DEFAULT 1) RETURNS text RETURN 'other arguments';
+        CREATE FUNCTION ctdb.trials_for(condition text) RETURNS text RETURN 'another result';
+        CREATE OR REPLACE FUNCTION ctdb.is_open(overall_status text) RETURNS boolean RETURN ctdb.search('') = '';
+        CREATE FUNCTION ctdb.mine() RETURNS integer RETURN 7;
+        CREATE VIEW ctdb.my_view AS SELECT ctdb.mine(), ctdb.distance_km(0, 0, 0, 0);
+        GRANT EXECUTE ON FUNCTION ctdb.distance_km TO stranger
+        """,
+    )
+    ctdb("db", "upgrade")
+    dashboard = cluster.client(name_of(ctdb), "dashboard")
+    for query in (
+        "SELECT * FROM ctdb.search('migraine')",
+        "SELECT * FROM ctdb.trials_for('asthma') ORDER BY 1",
+        "SELECT count(*) FROM ctdb.trial_overview WHERE is_open",
+        "SELECT proname FROM pg_proc WHERE pronamespace = 'ctdb'::regnamespace AND proname <> 'mine' ORDER BY 1",
+    ):
+        assert dashboard.rows(query) == full.rows(query)
+    assert ctdb.rows("SELECT * FROM ctdb.my_view") == [(7, 0)]
+    assert ctdb.column("SELECT proacl::text ~ 'stranger=X' FROM pg_proc WHERE proname = 'distance_km'") == [True]
+
+
+def test_an_upgrade_names_a_users_view_on_a_changed_function_and_drops_nothing(copy_of_empty):
+    ctdb = copy_of_empty()
+    as_an_older_version_left_it(
+        ctdb,
+        "DROP FUNCTION ctdb.search; CREATE FUNCTION ctdb.search(query text) RETURNS text RETURN 'old';"
+        " CREATE VIEW ctdb.mine AS SELECT ctdb.search('gout')",
+    )
+    [line] = ctdb("db", "upgrade", status=1).stderr.splitlines()
+    assert "view ctdb.mine depends on function ctdb.search(text)" in line
+    assert ctdb.column("SELECT * FROM ctdb.mine UNION ALL SELECT ctdb.search('')") == ["old", "old"]

@@ -229,6 +229,7 @@ BAD_RECORDS = {
     "'NCT991' is not an NCT number": XML.replace(b"NCT99100001", b"NCT991"),
     "conditionsModule.conditions should be a list": LINE.replace(b'["Gout"]', b'"Gout"'),
     "age limit '6'": LINE.replace(b'"6 Months"', b"6"),
+    "last update, '03/07/2021'": LINE.replace(b"2021-03-07", b"03/07/2021"),
     "sex 'OTHER'": XML.replace(b"Both", b"Other"),
     "longer than 100,000": LINE.replace(b"- Gout", b"x" * 100_001),
 }

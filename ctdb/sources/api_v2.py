@@ -25,7 +25,7 @@ def read(study: Node) -> Trial:
         sponsor=fields.line(protocol["sponsorCollaboratorsModule"]["leadSponsor"]["name"].text()),
         start_date=fields.day(status["startDateStruct"]["date"].digits()),
         completion_date=fields.day(status["completionDateStruct"]["date"].digits()),
-        last_update_posted_date=fields.day(status["lastUpdatePostDateStruct"]["date"].digits()),
+        last_update_posted_date=fields.update_day(status["lastUpdatePostDateStruct"]["date"].digits()),
         sex=fields.sex(eligibility["sex"].text()),
         min_age=fields.age(eligibility["minimumAge"].digits()),
         max_age=fields.age(eligibility["maximumAge"].digits()),

@@ -129,6 +129,14 @@ def day(text: str | None) -> date | None:
         return None
 
 
+def update_day(text: str | None) -> date | None:
+    """Left out, this date would make a newer record lose to the stored one."""
+    written = line(text)
+    if (found := day(written)) is None and written and code(written) != "NA":
+        raise CtdbError(f"the date of the last update, {written[:40]!r}, is not a date written like 2021-03-07")
+    return found
+
+
 def count(text: str | None) -> int | None:
     found = _COUNT.fullmatch((text or "").strip())
     return int(found[1]) if found else None

@@ -29,7 +29,7 @@ def read(raw: bytes) -> Trial:
         start_date=fields.day(text("start_date")),
         completion_date=fields.day(text("completion_date") or text("end_date")),
         # Records from before late 2017 have only the day of the last change.
-        last_update_posted_date=fields.day(text("last_update_posted") or text("lastchanged_date")),
+        last_update_posted_date=fields.update_day(text("last_update_posted") or text("lastchanged_date")),
         sex=fields.sex(text("eligibility/gender")),
         min_age=fields.age(text("eligibility/minimum_age")),
         max_age=fields.age(text("eligibility/maximum_age")),

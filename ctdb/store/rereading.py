@@ -16,7 +16,7 @@ from ctdb.store.loader import CHUNK_RECORDS, Progress, Summary, loading
 from ctdb.store.numbers import numeric_range
 from ctdb.store.preparation import Outcome, Prepared
 from ctdb.store.search_tables import documents, embeddings
-from ctdb.store.versions import reader_version
+from ctdb.store.versions import current_version
 from ctdb.trial import Contact, Intervention, Site, Trial
 
 
@@ -25,11 +25,11 @@ def reread(database: Database, progress: Progress | None = None, workers: int = 
     kept: dict[str, Row[Any]] = {}
 
     def stale(connection: Connection) -> Iterator[Record]:
-        last = ""
+        last, version = "", current_version(driver(connection))
         while found := connection.execute(
             select(documents.c.nct_id, documents.c.content_hash, cast(embeddings.c.embedding, Text))
             .outerjoin_from(documents, embeddings, documents.c.nct_id == embeddings.c.nct_id)
-            .where(documents.c.reader_version != reader_version(), documents.c.nct_id > last)
+            .where(documents.c.reader_version != version, documents.c.nct_id > last)
             .order_by(documents.c.nct_id)
             .limit(CHUNK_RECORDS)
         ).all():

@@ -7,7 +7,7 @@ import psycopg
 from sqlalchemy import Connection, text
 
 from ctdb.errors import CtdbError
-from ctdb.store import sql_files
+from ctdb.store import definitions, sql_files
 from ctdb.store.connection import Database, driver
 
 REVISION = "0001"
@@ -111,8 +111,7 @@ def install_functions(connection: Connection) -> None:
     revision, functions = installed(raw)
     if revision != REVISION or functions == sql_files.definitions_digest():
         return
-    for name in sql_files.DEFINITIONS:
-        raw.execute(sql_files.source(name).encode())
+    definitions.install(raw)
     record_version(raw, "functions", sql_files.definitions_digest())
 
 

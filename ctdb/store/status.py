@@ -12,7 +12,7 @@ from ctdb.store.selections import followed
 from ctdb.store.sync_tables import sync_marks, sync_retries
 from ctdb.store.tables import trials
 from ctdb.store.upkeep import missing_checks
-from ctdb.store.versions import reader_version
+from ctdb.store.versions import current_version
 
 
 def data_date(connection: Connection) -> date | None:
@@ -62,7 +62,8 @@ def _syncs(connection: Connection) -> dict[str, str]:
 
 
 def _to_do(connection: Connection) -> dict[str, str]:
-    stale = connection.scalar(select(func.count()).where(documents.c.reader_version != reader_version()))
+    version = current_version(driver(connection))
+    stale = connection.scalar(select(func.count()).where(documents.c.reader_version != version))
     rejected = connection.scalar(select(func.count()).select_from(sync_retries))
     notes = {
         "Read by other rules": stale and f"{stale:,}; run `ctdb reread`",
