@@ -1,6 +1,6 @@
 """The leaves of a formula: one mention or one numeric limit, within its frame."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ctdb.language.requirements.formula import OPEN, Formula, Leaf, all_of, any_of, both, either
 from ctdb.language.requirements.frames import Frame

@@ -1,7 +1,8 @@
 """ "Except", "unless" and "is allowed": what takes a patient back out of a rule."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ctdb.language.facts import Mention
 from ctdb.language.requirements.formula import OPEN, Formula, Group, Leaf, any_of, leaves

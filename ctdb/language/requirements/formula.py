@@ -1,9 +1,10 @@
 """Formulas that say when a criterion passes, and their clause form."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import product
 from math import prod
+
+from msgspec import Struct
 
 from ctdb.language.facts import Comparison, Mention
 from ctdb.language.requirements.results import Scope
@@ -12,8 +13,7 @@ from ctdb.language.requirements.results import Scope
 MOST_CLAUSES = 62
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Leaf:
+class Leaf(Struct, frozen=True, eq=False):
     """Passes when the words hold of the patient, if `wanted`; otherwise when they do not."""
 
     about: Mention | Comparison | None
@@ -21,8 +21,7 @@ class Leaf:
     scope: Scope = Scope()
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     needs_all: bool
     parts: tuple["Formula", ...]
 

@@ -1,8 +1,10 @@
 """What holds for a stretch of words because of what came before: a heading, a lead-in, or the start of a list."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ctdb.language.facts import Sex
 from ctdb.language.requirements.results import Scope
@@ -20,8 +22,7 @@ GLUE = frozenset(
 _SETTLED_BY_EXAMPLES = frozenset({"significant", "serious", "major", "systemic"})
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(Struct, frozen=True):
     forbidden: bool
     own_concepts: frozenset[str]
     scope: Scope = Scope()

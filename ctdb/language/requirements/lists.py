@@ -5,8 +5,9 @@ in a required one, so that doubt about their reach never fails a patient.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from ctdb.language.requirements.asides import with_trailing_asides
 from ctdb.language.requirements.atoms import limit_formula, mention_formula

@@ -1,7 +1,9 @@
 """One criterion's words to its formula, and to the frame that it sets for its children."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ctdb.language.context import context_of
 from ctdb.language.extraction import find_mentions, read_context
@@ -25,8 +27,7 @@ from ctdb.language.traits import CANCER, is_a
 _MOST_TOKENS = 250
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
+class Parsed(Struct, frozen=True):
     mentions: Sequence[tuple[Mention, Context]]
     comparisons: Sequence[tuple[Comparison, Context]]
     formula: Formula

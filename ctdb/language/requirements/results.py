@@ -5,16 +5,16 @@ has only parts that fail. A part is an entity, a range, the criterion's list of 
 Each part carries a bit mask of the clauses that it is in, so that SQL judges a criterion with one aggregate.
 """
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ctdb.language.facts import Comparison, Context, Criterion, Interval, Mention, Sex
 
 Subject = Literal["patient", "family", "either", "allergy"]
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """Which of a patient's findings count as the thing that a mention names."""
 
     subject: Subject = "patient"
@@ -25,8 +25,7 @@ class Scope:
     sex: Sex | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Entity:
+class Entity(Struct, frozen=True):
     mention: Mention
     context: Context
     wanted: bool | None = None
@@ -35,8 +34,7 @@ class Entity:
     clauses: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+class Range(Struct, frozen=True):
     comparison: Comparison
     allowed: tuple[Interval, ...] | None
     sex: Sex | None = None
@@ -44,8 +42,7 @@ class Range:
     clauses: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Requirement:
+class Requirement(Struct, frozen=True):
     criterion: Criterion
     entities: tuple[Entity, ...] = ()
     ranges: tuple[Range, ...] = ()

@@ -1,7 +1,9 @@
 """Reads a criterion's sentences: who is barred, who must do what, on what condition, and with what exception."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ctdb.language.requirements.asides import without_brackets
 from ctdb.language.requirements.exceptions import excepting
@@ -16,8 +18,7 @@ _NEGATIONS = ("cue", "not")
 _OPENERS = frozenset({"person", "with", "must", "female", "male", "colon"})
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(Struct, frozen=True):
     tokens: Tokens
     after_stop: bool
     is_alternative: bool

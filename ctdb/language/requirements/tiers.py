@@ -1,6 +1,6 @@
 """Several limits on one variable: "ALT ≤ 2.5 x ULN (≤ 5 x ULN with liver metastases)". Meeting any one is enough."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ctdb.language.facts import Comparison
 from ctdb.language.requirements.formula import ALWAYS, OPEN, Formula, Leaf, any_of

@@ -1,11 +1,12 @@
 """A criterion as tokens, each with a role. criterion_words.tsv explains the roles of plain words."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
+
+from msgspec import Struct
 
 from ctdb.language.context import Cue, context_of
 from ctdb.language.context.phrases import Phrases
@@ -19,12 +20,12 @@ from ctdb.language.requirements.formula import Formula
 ATOMS = frozenset({"mention", "limit", "tiers", "negation"})
 
 _WORD = re.compile(r"[^\W_]+|[<>≤≥=%+]")
+_TAKEN = "\0"  # which no cleaned text has
 _SHORT_FORM = re.compile(r"\b(?:e\.g|i\.e|vs|etc|incl|approx|no|eg|ie|st|dr|[a-z])$", re.I)
 _SENTENCE_START = re.compile(r"\)?\s+[A-Z(*\[]|\s*$")
 
 
-@dataclass(slots=True, eq=False)
-class Token:
+class Token(Struct, eq=False):
     role: str
     start: int
     end: int
@@ -45,11 +46,17 @@ Tokens = Sequence[Token]
 
 
 def has(tokens: Iterable[Token], *roles: str) -> bool:
-    return any(token.role in roles for token in tokens)
+    for token in tokens:  # noqa: SIM110 (three times as fast as any(), and the most called function of a load)
+        if token.role in roles:
+            return True
+    return False
 
 
 def first(tokens: Tokens, roles: Collection[str]) -> int | None:
-    return next((place for place, token in enumerate(tokens) if token.role in roles), None)
+    for place, token in enumerate(tokens):
+        if token.role in roles:
+            return place
+    return None
 
 
 def nested(tokens: Iterable[Token]) -> Iterator[Token]:
@@ -69,7 +76,7 @@ def tokenize(
     text: str, mentions: Sequence[Mention], comparisons: Sequence[Comparison], cues: Sequence[Sequence[Cue]]
 ) -> list[Token]:
     """`cues` are those of each mention, then of each comparison. Where two tokens overlap, the first kind wins."""
-    layout = _Layout()
+    layout = _Layout(text)
     layout.add(_limits(text, comparisons, cues[len(mentions) :]))
     words = list(_words(text))
     layout.add(token for token in words if token.role in ("allergy", "untreated", "idiom", "this_disease"))
@@ -91,31 +98,30 @@ def tokenize(
     layout.add(words)
     layout.add(
         Token("unknown", *found.span(), "short" if found[0][1:] != found[0][1:].lower() else "")
-        for gap in layout.gaps(len(text))
-        for found in _WORD.finditer(text, *gap)
+        for found in _WORD.finditer(layout.rest())
     )
-    return [token for token in layout.tokens if token.role not in ("filler", "idiom", "name")]
+    kept = [token for token in layout.tokens if token.role not in ("filler", "idiom", "name")]
+    return sorted(kept, key=attrgetter("start"))
 
 
 class _Layout:
-    """Tokens in order, none overlapping."""
+    """Tokens, none overlapping."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         self.tokens: list[Token] = []
-        self._starts: list[int] = []
+        self._characters = list(text)
 
     def add(self, tokens: Iterable[Token]) -> None:
-        placed, starts = self.tokens, self._starts
+        placed, characters = self.tokens, self._characters
         for token in tokens:
-            place = bisect_left(starts, token.start)
-            if (place and placed[place - 1].end > token.start) or (place < len(starts) and starts[place] < token.end):
-                continue
-            placed.insert(place, token)
-            starts.insert(place, token.start)
+            start, end = token.start, token.end
+            if _TAKEN not in characters[start:end]:
+                characters[start:end] = _TAKEN * (end - start)
+                placed.append(token)
 
-    def gaps(self, length: int) -> list[Span]:
-        ends = [0, *(token.end for token in self.tokens)]
-        return [(end, start) for end, start in zip(ends, [*self._starts, length], strict=True) if start > end]
+    def rest(self) -> str:
+        """The text with the tokens blanked out."""
+        return "".join(self._characters)
 
 
 def _words(text: str) -> Iterator[Token]:

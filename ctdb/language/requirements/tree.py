@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ctdb.language import intervals
 from ctdb.language.facts import Comparison, Criterion, Interval, Mention
@@ -18,8 +20,7 @@ _MAKES_EXCEPTION = re.compile(
 _TAKES_CONTROLS = re.compile(r"\bhealthy\b|\bcontrols\b|\bcontrol (?:group|subject|participant|patient)", re.I)
 
 
-@dataclass(slots=True)
-class _Node:
+class _Node(Struct):
     criterion: Criterion
     parsed: Parsed
     frame: Frame
