@@ -9,7 +9,7 @@ from ctdb.matching.options import Near, Options
 
 from . import options as shared
 
-_CLINIC = Near("Boston, Massachusetts", 42.36, -71.06, within_km=None)
+_OPTIONS = Options(top=5, near=Near("Boston, Massachusetts", 42.36, -71.06))
 
 
 @click.command("demo")
@@ -34,17 +34,25 @@ def command(note: str | None, format: str) -> None:
     patients = shared.patients([str(demo.note_path(name)) for name in ([note] if note else demo.NOTES)])
     with Matcher(database) as matcher:
         if format == "html":
-            options = Options(top=5, near=_CLINIC)
-            screenings = [matcher.screen(patient, options, criteria=True) for patient in patients]
-            write_page(sys.stdout, screenings, matcher.coverage(options), options)
+            screenings = [matcher.screen(patient, _OPTIONS, criteria=True) for patient in patients]
+            write_page(sys.stdout, screenings, matcher.coverage(_OPTIONS), _OPTIONS)
             return
         patient = next(patients)
+        _step(f"cat {patient.id}")
         click.echo(patient.note.strip() + "\n")
-        screening = matcher.screen(patient, Options(top=6))
-        write_table(sys.stdout, screening)
+        _step(f"ctdb match {patient.id} --near Boston --top {_OPTIONS.top}")
+        screening = matcher.screen(patient, _OPTIONS)
+        write_table(sys.stdout, screening, _OPTIONS.near)
         closest_miss = next((each for each in screening.matches if each.verdict == "excluded"), screening.matches[0])
+        _step(f"ctdb check {closest_miss.nct_id} {patient.id}")
         write_check(sys.stdout, matcher.check(patient, closest_miss.nct_id))
     shared.warn(
-        "\n`ctdb demo --format html > report.html` writes the report to hand over.\n"
-        "Next: `ctdb load PATH` for real trials, then `ctdb match NOTE`. `ctdb db stop` stops the server."
+        f"Other notes: `ctdb demo {'|'.join(demo.NOTES[1:])}`.\n"
+        "The report to hand over: `ctdb demo --format html > report.html`.\n"
+        "Real trials: `ctdb sync` or `ctdb load PATH`, then `ctdb match NOTE`. `ctdb db stop` stops the server."
     )
+
+
+def _step(command: str) -> None:
+    """What the user would type for the same output."""
+    click.secho(f"$ {command}", fg="cyan", bold=True)

@@ -38,7 +38,7 @@ def hostile(clone, study, jsonl, tmp_path_factory):
         "locations": [{"facility": words, "city": words, "contacts": contacts}],
     }
     path = tmp_path_factory.mktemp("hostile") / "list.jsonl"
-    path.write_text(json.dumps({"_id": f"@{words}", "text": f"Asthma. {words}{CONTROLS}"}))
+    path.write_text(json.dumps({"_id": "@1<img src=x>[red]x[/red]\x1b[2J", "text": f"Asthma. {words}{CONTROLS}"}))
     with clone("empty") as ctdb:
         ctdb("load", jsonl([trial]))
         # Other programs can write to the database, so the reports do not count on the loader's cleaning.
@@ -180,9 +180,10 @@ def test_in_chromium_text_stays_text(hostile, tmp_path):
 
 @needs_chromium
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
-def test_in_print_each_patient_starts_a_page_and_folded_criteria_are_there(report, tmp_path):
+def test_in_print_each_page_names_its_patient_and_folded_criteria_are_there(report, tmp_path):
     chromium(tmp_path, report, "--no-pdf-header-footer", f"--print-to-pdf={tmp_path / 'page.pdf'}")
     printed = subprocess.check_output(["pdftotext", "-layout", tmp_path / "page.pdf", "-"], encoding="utf-8")
     starts = [page.split()[0] for page in printed.split("\f") if page.strip()]
-    assert [each for each in starts if each.endswith(".txt")] == [path.name for path in NOTES]
+    assert len(starts) > 1 + len(NOTES)
+    assert list(dict.fromkeys(starts)) == ["Trial", *(path.name for path in NOTES)]
     assert printed.count("Inclusion criteria") == report.count("Inclusion criteria") == 16

@@ -19,6 +19,7 @@ QUESTIONS = 5
 _REGISTERED = re.compile(r"NCT\d{8}")
 _TRIALS = text("""
     SELECT trials.nct_id, brief_title, overall_status, phase, coalesce(open_sites, 0) AS open_sites,
+        ARRAY(SELECT name FROM ctdb.conditions WHERE nct_id = trials.nct_id ORDER BY name COLLATE "C") AS conditions,
         ARRAY[trials.contact_name, trials.contact_phone, trials.contact_email] AS contact,
         name, city, state, country, status, distance_km,
         ARRAY[sites.contact_name, sites.contact_phone, sites.contact_email] AS site_contact
@@ -55,9 +56,11 @@ def matches(connection: Connection, patient: Patient, options: Options, hits: Se
             evidence=judgment.evidence,
             left_to_check=judgment.unknown,
             matched=hit.matched,
+            conditions=trial.conditions,
             status=trial.overall_status,
             phase=trial.phase,
             passed=judgment.passed,
+            failed=judgment.failed,
             open_sites=trial.open_sites,
             site=_site(trial),
             contact=_contact(trial.contact),

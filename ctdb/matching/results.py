@@ -52,7 +52,7 @@ class NearestSite:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`passed` and `left_to_check` count top-level criteria. `contact` is the trial's central one."""
+    """`passed`, `failed` and `left_to_check` count top-level criteria. `contact` is the trial's central one."""
 
     rank: int
     nct_id: str
@@ -63,9 +63,11 @@ class Match:
     evidence: list[str]
     left_to_check: int
     matched: tuple[str, ...]
+    conditions: list[str]
     status: str | None
     phase: str | None
     passed: int
+    failed: int
     open_sites: int
     site: NearestSite | None
     contact: Contact | None

@@ -33,10 +33,11 @@ def check(connection: Connection, patient: Patient, nct_id: str) -> Check:
     judgment = judge(connection, patient, [trial.nct_id])[trial.nct_id]
     rows = connection.execute(_CRITERIA, {"chart": chart(patient), "nct_ids": [trial.nct_id]})
     criteria = [CheckedCriterion(*row) for row in rows]
+    note = patient.words((0, len(patient.note)))
     return Check(
         *(patient.id, trial.nct_id, trial.brief_title, trial.overall_status),
         *(judgment.verdict, judgment.reason, judgment.evidence),
-        [replace(each, evidence=_evidence(criteria, place)) for place, each in enumerate(criteria)],
+        [replace(each, evidence=sorted(_evidence(criteria, at), key=note.find)) for at, each in enumerate(criteria)],
     )
 
 

@@ -27,8 +27,9 @@ def write_table(out: TextIO, screening: Screening, near: Near | None = None) -> 
     ]
     console.print(terminal.table(["#", "Trial", "Verdict", "Title"], rows, ["Title"]) if rows else "No trial matches.")
     if screening.questions:
-        asked = "; ".join(f"{each.name} ({wording.question(each)})" for each in screening.questions)
-        console.print(cell("Find out next: ", "bold") + cell(asked))
+        console.print(cell("\nFind out next", "bold"))
+    for asked in screening.questions:
+        console.print(cell(f"  {asked.name}") + cell(f": {wording.question(asked, screening.matches)}", "dim"))
     for each in screening.hidden:
         console.print(cell(wording.hidden(each)))
     console.print()

@@ -11,7 +11,7 @@ from ctdb.matching.options import Options
 from ctdb.matching.results import Check
 from ctdb.reports import terminal
 from ctdb.reports.terminal import cell, lines, verdict_cell
-from ctdb.reports.wording import humane, listed, phase, quoted, standing
+from ctdb.reports.wording import criteria_heading, humane, listed, phase, quoted, standing
 
 _CITIES_SHOWN = 10
 
@@ -20,9 +20,8 @@ def _criterion(text: str, cohort: str | None, depth: int, below: Text | None) ->
     return Padding(lines(cell(f"[{cohort}] {text}" if cohort else text), below), (0, 0, 0, 2 * depth), expand=False)
 
 
-def _criteria_table(kind: str, *first_columns: str) -> Table:
-    heading = f"{kind.capitalize()} criteria"
-    return terminal.table([*first_columns, heading], [], [heading])
+def _criteria_table(first_column: str, heading: str) -> Table:
+    return terminal.table([first_column, heading], [], [heading])
 
 
 def write_check(out: TextIO, check: Check, options: Options | None = None) -> None:
@@ -39,7 +38,7 @@ def write_check(out: TextIO, check: Check, options: Options | None = None) -> No
     if not check.criteria:
         console.print("The record has no criteria. Ask the trial's staff.")
     for kind in ("inclusion", "exclusion"):
-        table = _criteria_table(kind, "Verdict")
+        table = _criteria_table("Verdict", criteria_heading(kind))
         for each in check.criteria:
             if each.kind == kind:
                 evidence = cell(f"note: {quoted(each.evidence)}", "dim") if each.evidence else None
@@ -68,7 +67,7 @@ def write_trial(out: TextIO, trial: Mapping[str, Any]) -> None:
         if value:
             console.print(cell(f"{label}: {value}"))
     for kind in ("inclusion", "exclusion"):
-        table = _criteria_table(kind, "#")
+        table = _criteria_table("#", f"{kind.capitalize()} criteria")
         for each in trial["criteria"]:
             if each["kind"] == kind:
                 parts = [*map(_entity, each["entities"]), *map(_range, each["ranges"])]

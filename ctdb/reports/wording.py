@@ -79,11 +79,19 @@ def whom_to_call(match: Match) -> Contact | None:
 def tally(match: Match) -> str:
     if match.verdict == "possible" and not match.passed and not match.left_to_check:
         return "the record has no criteria"
-    return f"{match.passed} passed, {match.left_to_check} left to check"
+    failed = f"{match.failed} failed" if match.failed else None
+    return listed(failed, f"{match.passed} passed", f"{match.left_to_check} left to check")
 
 
-def question(asked: Question) -> str:
-    return f"{counted(asked.criteria, 'criterion', 'criteria')} in {counted(len(asked.trials), 'trial')}"
+def criteria_heading(kind: str) -> str:
+    return "Inclusion criteria" if kind == "inclusion" else "Exclusion criteria (pass: it does not apply)"
+
+
+def question(asked: Question, matches: Iterable[Match] = ()) -> str:
+    """ "3 criteria in trials 1, 2, 5", by their ranks among `matches`."""
+    ranks = [str(each.rank) for each in matches if each.nct_id in asked.trials]
+    trials = f" in trial{'s' if len(ranks) > 1 else ''} {', '.join(ranks)}" if ranks else ""
+    return counted(asked.criteria, "criterion", "criteria") + trials
 
 
 def _cause_and_cure(filters: Iterable[Filter]) -> tuple[str, str]:

@@ -31,20 +31,24 @@ def stored_ids(connection: Connection, nct_ids: Sequence[str]) -> dict[str, str]
 
 def stored_trial(connection: Connection, nct_id: str) -> dict[str, Any]:
     """A trial's row, with its rows of the other public tables nested in it."""
-    trial = dict(find_trial(connection, nct_id)._mapping)
+    trial = _columns(find_trial(connection, nct_id))
 
     def rows(table: Table) -> list[dict[str, Any]]:
         columns = [cast(each, Text).label(each.name) if each.name == "allowed" else each for each in table.c]
         query = select(*columns).where(table.c.nct_id == trial["nct_id"]).order_by(*table.primary_key)
-        return [
-            {key: value for key, value in row._mapping.items() if key != "nct_id"} for row in connection.execute(query)
-        ]
+        return [_columns(row, but="nct_id") for row in connection.execute(query)]
 
     criteria = {each["id"]: {**each, "entities": [], "ranges": []} for each in rows(tables.criteria)}
     for table in (tables.entities, tables.ranges):
         for row in rows(table):
             criteria[row.pop("criterion_id")][table.name].append(row)
     listed = {
-        table.name: rows(table) for table in (tables.conditions, tables.keywords, tables.interventions, tables.sites)
+        str(table.name): rows(table)
+        for table in (tables.conditions, tables.keywords, tables.interventions, tables.sites)
     }
     return {**trial, **listed, "criteria": list(criteria.values())}
+
+
+def _columns(row: Row[Any], but: str = "") -> dict[str, Any]:
+    """SQLAlchemy's names are of a subclass of str, which orjson refuses as keys."""
+    return {str(name): value for name, value in row._mapping.items() if name != but}
