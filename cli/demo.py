@@ -47,7 +47,7 @@ def command(note: str | None, format: str) -> None:
         _step(f"ctdb check {closest_miss.nct_id} {patient.id}")
         write_check(sys.stdout, matcher.check(patient, closest_miss.nct_id))
     shared.warn(
-        f"Other notes: `ctdb demo {'|'.join(demo.NOTES[1:])}`.\n"
+        f"Another patient: `ctdb demo NAME`, with one of {', '.join(demo.NOTES)}.\n"
         "The report to hand over: `ctdb demo --format html > report.html`.\n"
         "Real trials: `ctdb sync` or `ctdb load PATH`, then `ctdb match NOTE`. `ctdb db stop` stops the server."
     )

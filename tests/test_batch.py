@@ -1,4 +1,4 @@
-"""Long lists on several cores, and how a match ends when it is cut short."""
+"""Long lists on several cores, and how a command ends when it is cut short."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from ctdb.matching import batch
 from ctdb.parallel import map_in_order
 
 NOTES = [demo.note_path(name).read_text() for name in demo.NOTES]
+TRIAL = "NCT99000003"
 
 
 def patient_list(folder, count):
@@ -78,8 +79,27 @@ def test_ctrl_c_ends_with_one_word(loaded, tmp_path, moment):
     assert group_has_ended(process)
 
 
-@pytest.mark.parametrize(("format", "count"), [("json", 2000), ("csv", 1), ("html", 1)])
-def test_a_closed_pipe_ends_quietly(loaded, tmp_path, format, count):
-    with loaded.spawn("match", patient_list(tmp_path, count), "--format", format, "--workers", 2) as process:
+@pytest.mark.parametrize("command", [("check", TRIAL), ("screen", TRIAL, "--workers", 1)])
+def test_ctrl_c_ends_the_work_of_one_process_too(loaded, tmp_path, command):
+    path = patient_list(tmp_path, 2000)
+    path.write_text('{"_id": "first", "text": ""}\n' + path.read_text())
+    with loaded.spawn(*command, path) as process:
+        assert process.stderr.readline().startswith("Error:")
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors.strip()) == (1, "Aborted!")
+
+
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [
+        (("match", "--format", "json", "--workers", 2), 2000),
+        (("screen", TRIAL, "--format", "csv"), 1),
+        (("check", TRIAL), 1),
+    ],
+)
+def test_a_closed_pipe_ends_quietly(loaded, tmp_path, command, count):
+    with loaded.spawn(*command, patient_list(tmp_path, count)) as process:
         process.stdout.close()
         assert process.stderr.read() == ""

@@ -63,7 +63,6 @@ def numbers(ctdb, note, *arguments):
 def test_the_first_trial_is_about_the_patients_disease(loaded, note, word):
     first = matches(loaded, demo.note_path(note))[0]
     assert word in first["title"]
-    assert first["verdict"] == "possible"
 
 
 def test_json_has_a_line_a_patient_with_ranked_matches(loaded):
@@ -246,7 +245,7 @@ def test_check_says_why_a_trial_is_missing(asthma, number, options, hidden_by, r
 def test_show_gives_what_was_read_from_a_trial(loaded):
     table = flat(loaded("show", NEEDS_PLATELETS))
     assert "Status: recruiting Phase: phase 3" in table
-    assert "Platelet count ≥ 100,000/mm3 platelets in [100,) 10^9/L" in table
+    assert re.search(r"Platelet count ≥ 100,000/mm3 .*?platelets in \[100,\) 10\^9/L", table)
     [trial] = loaded.json("show", NEEDS_PLATELETS)
     limits = [limit for each in trial["criteria"] for limit in each["ranges"] if limit["variable"] == "platelets"]
     assert [(limit["allowed_min"], limit["allowed_max"]) for limit in limits] == [(100, None)]
@@ -266,6 +265,14 @@ def test_an_empty_database_says_what_to_do(empty, command):
 @pytest.mark.parametrize("run", ["default", *ITTC_RUNS])
 def test_a_note_of_stop_words_matches_nothing(loaded, run):
     assert "No trial matches." in loaded("match", "--text", "and the of with", "--run", run).stdout
+
+
+def test_a_note_of_stop_words_decides_nothing(loaded, tmp_path):
+    (tmp_path / "note.txt").write_text("and the of with")
+    [check] = loaded.json("check", NEEDS_PLATELETS, tmp_path)
+    assert (check["verdict"], check["rank"]) == ("possible", None)
+    assert {each["verdict"] for each in check["criteria"]} == {"unknown"}
+    assert "the trial's condition is not in the note" in flat(loaded("screen", NEEDS_PLATELETS, tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,8 @@ def probed(folder, page, expression, width):
 @pytest.mark.parametrize("width", [500, 1300])
 def test_in_chromium_the_page_fits_loads_nothing_and_does_not_rely_on_colour(report, tmp_path, width):
     looks = """[...document.querySelector('.legend').children].map(mark => [
-        getComputedStyle(mark).fontWeight, getComputedStyle(mark).borderBottomStyle, getComputedStyle(mark, '::after').content
+        getComputedStyle(mark).fontWeight, getComputedStyle(mark).borderBottomStyle,
+        getComputedStyle(mark, '::after').content
     ].join())"""
     expression = (
         f"[document.documentElement.scrollWidth - innerWidth, performance.getEntriesByType('resource'), {looks}]"
