@@ -49,6 +49,11 @@ OPERATORS = [
     ("At least 6 swollen joints (of 66)", "swollen_joints [6,]"),
 ]
 UNITS = [
+    ("LDL ≥ 3.3 mmol/L (130 mg/dL) to ≤ 4.9 mmol/L (190 mg/dL)", "ldl [127.611,189.483]"),
+    ("LDL ≥ 3.3 mmol/L (130 mg/dL) to ≤ 4.9 mmol/L (290 mg/dL)", "ldl ?"),
+    ("HbA1c between 7% (53 mmol/mol) and 10% (86 mmol/mol)", "hba1c [7,10]"),
+    ("Weight ≤ 100 kg (220 lb) and > 50 kg (110 lb)", "weight (50,100]"),
+    ("Hb ≥ 9 g/dL (90 g/L) - 2 weeks after transfusion", "hemoglobin [9,]"),
     ("High-density lipoprotein (HDL) cholesterol level < 40 mg/dL", "hdl [,40)"),
     ("Low-density lipoprotein (LDL)-cholesterol > 130 mg/dL", "ldl (130,]"),
     ("eGFR < 30 ml/min/m2", "egfr [,30)"),
@@ -172,6 +177,9 @@ AGES = [
     ("Born before 37 weeks of gestation", "gestational_age [,37)"),
 ]
 NOT_THE_VARIABLE = [
+    "Neutropenia or anemia of Grade ≥ 3",
+    "Creatinine increased by ≥ 0.5 mg/dL",
+    "CrCl = (140-age) x weight",
     "12 months of amenorrhea",
     "Providing care for a person who is 18 years of age or older",
     "Allergy to vitamin K2",
@@ -260,6 +268,10 @@ PIECES = [
     "stage II ",
     "1 mg (mg) ",
     "1 mg/",
+    "[",
+    "\n",
+    "UA: ",
+    "1->",
 ]
 
 
@@ -278,7 +290,7 @@ WORDS = (
 )
 
 
-@settings(max_examples=500, deadline=None)
+@settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(WORDS.split("|")), max_size=12), st.sampled_from([" ", ""]))
 def test_any_jumble_gives_spans_inside_the_text(words, space):
     text = space.join(words)

@@ -2,8 +2,10 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from ctdb.language.quantities import VARIABLES, convert, find_measurements, variable_named
+from ctdb.language.quantities import VARIABLES, convert, find_comparisons, find_measurements, variable_named
 from ctdb.language.quantities.units import UNKNOWN, parse_unit
 from ctdb.language.quantities.variables import rules
 
@@ -84,11 +86,95 @@ TIMES = [
     ("Her father has an LDL of 250", ""),
     ("Her mother says she weighs 20 kg", "weight 20"),
 ]
+BESIDE_LOOKALIKES = [
+    ("PSA 2019: 4.2", "psa 4.2"),
+    ("PSA 12 March: 4.2", "psa 4.2"),
+    ("Creatinine March 12: 1.1", "creatinine 1.1"),
+    ("Creatinine at 12:30 was 1.1", "creatinine 1.1"),
+    ("Glucose at 0800 was 110", "glucose 110"),
+    ("SCr 2.1 in [**3-17**]", "creatinine 2.1"),
+    ("Hemoglobin (normal 12-16): 9", "hemoglobin 9"),
+    ("Hb 11 and 4 lesions", "hemoglobin 11"),
+    ("Platelets 200, 3+ edema", "platelets 200"),
+    ("Platelets 85 suggests marrow disease", "platelets 85"),
+    ("ECOG 1, 3 prior lines", "ecog 1"),
+    ("NYHA II, 3-vessel disease", "nyha 2"),
+    ("1. Lung cancer. ECOG 2. Tired\n2. Gout", "ecog 2"),
+    ("Creatinine 2.1 up from 1.0", "creatinine 2.1"),
+    ("Low urine output and creatinine 3.2", "creatinine 3.2"),
+    ("CSF: glucose 30, serum glucose 100", "glucose 100"),
+    ("U/A:\nBlood: negative\nWBC: 5\nGlucose: 100\n\nCreatinine: 2", "creatinine 2"),
+    ("Ascites with albumin 2.1", "albumin 2.1"),
+    ("No fever and eGFR >60", "egfr 60.."),
+    ("Admitted when her Hb was 7", "hemoglobin 7"),
+    ("Hb 7 → 9 → 11", "hemoglobin 11"),
+    ("Hb 7, 10 afterwards", "hemoglobin 7..10"),
+    ("Hb 7, bleeding resolved", "hemoglobin 7"),
+    ("Hb 7, repeat in 2 weeks", "hemoglobin 7"),
+    ("Hb 7 despite transfusion", "hemoglobin 7"),
+    ("Platelets are 20 and have not recovered", "platelets 20"),
+    ("Hb 7, K 6.5 (hemolyzed), repeat 4.1", "hemoglobin 7; potassium 4.1"),
+]
 
 
-@pytest.mark.parametrize(("note", "expected"), VALUES + TIMES)
+@pytest.mark.parametrize(("note", "expected"), VALUES + TIMES + BESIDE_LOOKALIKES)
 def test_values_are_read(note, expected):
     assert summary(note) == expected
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "anemia, thrombocytopenia, a 4/4 bottle bacteremia",
+        "anemia, thrombocytopenia, a 4/4",
+        "Low hemoglobin, low platelets, a 4/4 positive culture",
+        "5 swollen joints, 2 tender joints",
+        "ECOG, 3 prior lines",
+        "Platelets 3rd day",
+        "Platelet 4T score",
+        "BMI 95th percentile",
+        "Problems: 1. Anemia 2. Low platelets 3. CKD 4. Gout",
+        "(1) low platelets (2) gout",
+        "Cr [**2-3**]",
+        "Takes potassium 10",
+        "Testosterone 200 q2w",
+        "Potassium chloride 100",
+        "Vit K 5",
+        "PT 12 sessions",
+        "Glucose-6-phosphate dehydrogenase deficiency",
+        "CK20 positive",
+        "eGFR 19 del",
+        "PS 5 PEEP 5",
+        "Gleason grade 3",
+        "Weight 20 lbs down",
+        "Lost 30 lb of weight",
+        "Cannot lift weight > 10 lbs",
+        "Her newborn weighs 3.2 kg",
+        "The uterus weighed 900 g",
+        "Fell from a height of 2 m",
+        "Fundal height 30 cm",
+        "Hemoglobin dropped by 3",
+        "Hemoglobin 3 g/dL lower than before",
+        "WBC 5-10 /hpf",
+        "Bilirubin 2+",
+        "UA: WBC 20, RBC 5",
+        "LP showed WBC 200, glucose 50",
+        "Pleural fluid: LDH 900, albumin 1.0",
+        "Urine sodium 120, creatinine 80",
+        "Transfuse for Hb < 7",
+        "Will transfuse when Hb 7",
+        "No history of EF < 40%",
+        "Normal hemoglobin is 12-16",
+        "Creatinine was 3.0 but has since normalized",
+        "AST 300 and ALT 400, now normal",
+        "Platelets 20 (clumped)",
+        "Hb 7, transfused to 10",
+        "Hb 7. Repeat was 10.",
+        "EF was 25% and a repeat echo showed 55%",
+    ],
+)
+def test_what_is_no_present_result_is_not_read(note):
+    assert summary(note) == ""
 
 
 @pytest.mark.parametrize(
@@ -132,6 +218,37 @@ def test_the_notes_own_normal_limits(note, value, lln, uln):
 )
 def test_convert(variable, value, unit, expected):
     assert convert(variable, value, unit) == expected
+
+
+# How a value is written in another unit, from the units' definitions and the molar masses.
+OTHER_UNITS = [
+    ("platelets", "/mm3", lambda value: value * 1000),
+    ("hemoglobin", "g/L", lambda value: value * 10),
+    ("creatinine", "µmol/L", lambda value: value * 88.4),
+    ("bilirubin", "umol/L", lambda value: value * 17.1),
+    ("glucose", "mmol/L", lambda value: value / 18.016),
+    ("calcium", "mEq/L", lambda value: value / 2.004),
+    ("hba1c", "mmol/mol", lambda value: (value - 2.152) * 10.931),
+    ("weight", "lb", lambda value: value / 0.45359237),
+    ("height", "inches", lambda value: value / 2.54),
+    ("temperature", "°F", lambda value: value * 1.8 + 32),
+    ("qtc", "s", lambda value: value / 1000),
+]
+
+
+@pytest.mark.parametrize(("variable", "unit", "written_in"), OTHER_UNITS)
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(share=st.floats(0.01, 0.99))
+def test_a_value_written_in_another_unit_is_read_back(variable, unit, written_in, share):
+    least, most = rules(variable).plausible
+    value = least + share * (most - least)
+    number = f"{written_in(value):.4f}"
+    name = "QTc" if variable == "qtc" else variable
+    (measurement,) = find_measurements(f"{name} {number} {unit}")
+    (comparison,) = find_comparisons(f"{name} ≥ {number} {unit}")
+    assert measurement.value.low == comparison.values[0].low == convert(variable, float(number), unit)
+    assert measurement.value.low == pytest.approx(value, rel=1e-3)
+    assert convert(variable, measurement.value.low, VARIABLES[variable].unit) == measurement.value.low
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,9 @@ def _restated(passage: Passage, earlier: Link, comparison: Comparison, link: Lin
     """One comparison from "≥ 9 g/dL (5.6 mmol/L)". If the two disagree, one is a slip, and the value is in doubt."""
     between = passage.roles[earlier.limit.last : link.limit.first]
     ours, theirs = link.limit.terms, earlier.limit.terms
+    ends_interval = len(theirs) == 2 and "u)" in passage.roles[earlier.limit.first : earlier.limit.last]
+    if ends_interval:
+        theirs = theirs[1:]  # 3.3 mmol/L (130 mg/dL) to 4.9 mmol/L (190 mg/dL)
     if not ours or len(ours) != len(theirs) or not (_RESTATED.fullmatch(between) or between in ("/", ",")):
         return None
     closed = "(" in between and passage.roles.startswith(")", link.limit.last)
@@ -133,7 +136,7 @@ def _restated(passage: Passage, earlier: Link, comparison: Comparison, link: Lin
             if not closed or "|" in between:
                 return None
             values = None
-    elif second and all(term.operator for term in theirs):
+    elif second and not ends_interval and all(term.operator for term in theirs):
         terms = tuple(new._replace(operator=old.operator) for new, old in zip(ours, theirs, strict=True))
         values = intervals(link.variable, Limit(0, 0, (terms,), earlier.limit.opener))
     sex, _, last = _sex(passage, link._replace(limit=link.limit._replace(last=link.limit.last + closed)), False)

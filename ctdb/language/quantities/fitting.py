@@ -55,10 +55,13 @@ def link_by_name(passage: Passage, names: tuple[int, ...], limit: Limit) -> list
             if (mine := _share_of(variable, own, position if len(names) == 2 else None, len(variables) > 1))
         ]
         roles = passage.roles[limit.first : limit.last + 1]
-        if "k" in roles[:-1] and (name.needs_unit or not is_scale(name)):
+        before = passage.tokens[max(limit.first - 1, 0)]
+        is_graded = "k" in roles[:-1] or passage.text[before.start : before.end].lower() == "grade"
+        if is_graded and (name.needs_unit or not is_scale(name)):
             continue  # a grade of toxicity
         sure = not name.needs_unit or (roles[0] == "o" and roles[-1] != "w")
-        found = [link for link in found if _suits(link, not sure and own == link.limit)]
+        # On a scale, "out of ten" serves as a unit: pain 7/10.
+        found = [link for link in found if _suits(link, not sure and (own == link.limit or not is_scale(name)))]
         found = [link for link in found if not name.needs_unit or is_plausible(link)]
         if len(found) > 1:
             found = [link for link in found if is_plausible(link)] or found[: 2 if "alt" in variables else 1]

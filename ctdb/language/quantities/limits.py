@@ -58,7 +58,9 @@ _PART = re.compile(
     rf"(?:(?P<operator>o|I(?=nx|nN|T))(?:\(o\))?[fe]?)?"  # at least (≥)
     rf"(?:(?:(?<=[ob])e?|(?<=oe))(?P<name>V)[ef]?|k[ef]?)?"  # over the age of, ≥ class
     rf"(?P<low>(?(operator)(?:{_BOUND})|(?:{_AMOUNT})))"
-    rf"(?:{_INCLUSIVE}(?:-?t|-|(?(opener)&|(?!))|(?(opener)&?(?=o)|(?!)))(?:(?P<high_operator>o)(?:\(o\))?)?k?(?P<high>{_BOUND}))?"
+    rf"(?:{_INCLUSIVE}(?:(?<=u)\(o?u\)(?=to?u|[-&]o?u\(o?u\)))?"  # 3.3 mmol/L (130 mg/dL) to
+    rf"(?:-?t|-|(?<=u\))&(?=o)|(?(opener)&|(?!))|(?(opener)&?(?=o)|(?!)))"
+    rf"(?:(?P<high_operator>o)(?:\(o\))?)?k?(?P<high>{_BOUND}))?"
     rf"(?P<postfix>p|\(p\))?{_INCLUSIVE})"
 )
 _JOINER = re.compile(r",?[&|]f{0,3}|[,/]|")
@@ -98,7 +100,9 @@ def _read_part(passage: Passage, found: re.Match[str]) -> Limit:
     postfix = passage.tokens[passage.roles.index("p", found.start("postfix"))].value if found["postfix"] else ""
     if found["high"]:
         high_operator = value("high_operator") or "<="
-        if operator[:1] not in ("", ">") or high_operator[0] != "<" or postfix.startswith("worse"):
+        if not opener and "&" in found[0] and {operator[:1], high_operator[0]} == {"<", ">"}:
+            opener = "both"
+        elif operator[:1] not in ("", ">") or high_operator[0] != "<" or postfix.startswith("worse"):
             opener = "doubt"
         terms = [_term(passage, found, "low", operator or ">="), _term(passage, found, "high", high_operator)]
         terms = list(_share_units(terms))[: 1 if postfix == ">=" else 2]

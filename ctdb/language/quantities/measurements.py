@@ -9,6 +9,7 @@ from ctdb.language.facts import Interval, Measurement
 from ctdb.language.quantities.fitting import Link
 from ctdb.language.quantities.limits import Limit
 from ctdb.language.quantities.links import find_links
+from ctdb.language.quantities.lookalikes import without_lookalikes
 from ctdb.language.quantities.names import Passage, read_passage
 from ctdb.language.quantities.timing import Time, when
 from ctdb.language.quantities.units import NO_UNIT
@@ -31,7 +32,7 @@ class _Reading(NamedTuple):
 
 def find_measurements(note: str) -> list[Measurement]:
     """One value a variable, in the order of the cleaned note. The patient's age is not among them."""
-    passage = read_passage(note)
+    passage = without_lookalikes(read_passage(note))
     found: dict[str, list[_Reading]] = {}
     for reading in _readings(passage):
         found.setdefault(reading.measurement.variable, []).append(reading)
@@ -51,7 +52,7 @@ def _readings(passage: Passage) -> Iterator[_Reading]:
             continue
         time = when(passage, link)
         values = intervals(link.variable, _value_reached(passage, limit))
-        if values is None:
+        if values is None or _is_another_scale(link.variable, values[0]):
             continue
         lln, uln, last = _reference(passage, link)
         reference_ends[link.variable] = last
@@ -63,6 +64,11 @@ def _readings(passage: Passage) -> Iterator[_Reading]:
         evidence = (start, end + closes)
         value = _spanning(list(values))
         yield _Reading(Measurement(link.variable, value, evidence, side_of(limit.terms[0]), uln, lln), time)
+
+
+def _is_another_scale(variable: str, value: Interval) -> bool:
+    """ECOG 5 is death, so "PS 5" is a ventilator's setting. "Gleason 4" is a pattern or a grade group, not a sum."""
+    return (variable == "ecog" and value.low == 5) or (variable == "gleason" and (value.high or 6) < 6)
 
 
 def _value_reached(passage: Passage, limit: Limit) -> Limit:

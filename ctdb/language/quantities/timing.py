@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from ctdb.language.quantities.fitting import Link
+from ctdb.language.quantities.lookalikes import any_word
 from ctdb.language.quantities.names import Passage
 from ctdb.language.quantities.tokens import Number
 from ctdb.language.quantities.values import readings
@@ -16,7 +17,13 @@ _PRECEDENCE = ("goal", "now", "old", "earlier")
 _OUTSIDE_BRACKETS = re.compile(r"\([^()]*\)|([^(]+)")
 _ADJECTIVE = re.compile("prior|previous(?:ly)?|former|last|current|target|initial", re.IGNORECASE)
 _PATIENT_AGAIN = re.compile(r"\b(?:patient|pt|he|she|reports?|says|states|brought|brings|accompanied)\b", re.I)
-_NOT_A_FACT = re.compile(r"\b(?:if|unless|should|until|when|whenever)\b[^,;.]*$", re.IGNORECASE)
+# "Transfuse for Hb < 7", "no fever > 38"
+_RULE = re.compile(rf"\b(?:{any_word('rule')}[^,;.]*|{any_word('denial')}(?:(?! and | but | with )[^,;.])*)$")
+# "Cr 3.0 but has since normalized", "Hb 7. Repeat was 10"
+_UNDONE = re.compile(rf"(?:[,;(]|\b(?:and|but|which)) ?(?:{any_word('auxiliary')} ){{0,4}}{any_word('undone')}")
+_TAKEN_AGAIN = re.compile(rf"\b{any_word('again')}(?: (?!in\b)[a-z]+){{0,2}}:? [\d.]++(?! ?(?:h|da|w|mo))")
+_NEXT_TEST = re.compile("(?<![&/])V|$")
+_SUPPOSED = re.compile(r"\b(?:if|unless|when|whenever|once) (?:his |her |the )?$", re.IGNORECASE)
 
 
 class Time(NamedTuple):
@@ -39,7 +46,7 @@ def when(passage: Passage, link: Link) -> Time:
     before = roles[start : limit.first]
     if _is_not_the_patients(passage, start, link):
         return Time("other")
-    if link.further and limit.opener == "from" and len(limit.terms) == 1:
+    if (link.further and limit.opener == "from" and len(limit.terms) == 1) or _is_superseded(passage, link):
         return Time("old")
     clause = start + max(map(before.rfind, "nu,&(")) + 1
     cues = _cues(passage, clause, limit.first)
@@ -53,6 +60,16 @@ def when(passage: Passage, link: Link) -> Time:
     if link.further and before.endswith(("d", "dt")):
         return Time("now")  # then rose to 2.1
     return _opening_time(passage, start, before)
+
+
+def _is_superseded(passage: Passage, link: Link) -> bool:
+    """Whether the words before the next test say that a value no longer holds."""
+    last = max(link.limit.last, (link.name_token or 0) + 1)
+    following = _NEXT_TEST.search(passage.roles, last, last + _REACH // 2)
+    assert following is not None
+    words = passage.text[passage.tokens[last - 1].end : passage.tokens[following.start() - 1].end]
+    sentence, *others = re.split(r"\.\s|\n", words, maxsplit=2)
+    return bool(_UNDONE.search(sentence) or _TAKEN_AGAIN.search(sentence) or any(map(_TAKEN_AGAIN.match, others[:1])))
 
 
 def _cues(passage: Passage, first: int, last: int) -> list[Time]:
@@ -94,8 +111,13 @@ def _opening_time(passage: Passage, start: int, before: str) -> Time:
 
 def _is_not_the_patients(passage: Passage, start: int, link: Link) -> bool:
     first = passage.tokens[link.limit.first].start
-    if _NOT_A_FACT.search(passage.text, passage.tokens[start].start, first) and link.limit.terms[0].operator:
+    opening, terms = passage.tokens[start].start, link.limit.terms
+    if terms[0].operator and _RULE.search(passage.text, opening, first):
         return True
+    if _SUPPOSED.search(passage.text, opening, link.name[0]) and "was" not in passage.text[link.name[1] : first]:
+        return True
+    if len(terms) == 2 and link.name_token and passage.roles[link.name_token - 1] == "M":
+        return True  # normal hemoglobin is 12-16
     relative = passage.roles.rfind("r", start, link.limit.first)
     if relative < 0 or link.variable in ("gestational_age", "birth_weight"):
         return False
