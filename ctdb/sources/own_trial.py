@@ -52,10 +52,10 @@ _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 _NOT_GIVEN = ("", "-", "n/a", "na", "none", "no limit")
 
 # "Title: Tea", "**Title:** Tea", or a table's "Title<tab>Tea"
-_LABELLED = re.compile(r"[ #*]{0,9}(?P<label>[A-Za-z][\w .#/-]{0,30}?)[ *]{0,9}[:\t][\t :*]*(?P<value>.*)")
+_LABELLED = re.compile(r"\s*+[ #*]{0,9}(?P<label>[A-Za-z][\w .#/-]{0,30}?)[ *]{0,9}[:\t][\t :*]*(?P<value>.*)")
 # "Inclusion criteria:", "4.1 Key Exclusions", "## Eligibility"
 _HEADING = re.compile(
-    r"[\s#*\d.)]{0,20}(?:(?:key|main|major|patient|participant|subject) )?(?:[ie][nx]clusions?|eligibility)"
+    r"\s*+[\s#*\d.)]{0,20}(?:(?:key|main|major|patient|participant|subject) )?(?:[ie][nx]clusions?|eligibility)"
     r"(?: criteria\b|[ *]*(?::|$))",
     re.I,
 )
@@ -79,7 +79,9 @@ def read(text: str) -> Trial:
     if len(text) > 2 * MAX_TEXT_CHARACTERS:
         raise CtdbError(f"the file is longer than {2 * MAX_TEXT_CHARACTERS:,} characters")
     lines = clean(text).split("\n")
-    start = next(number for number, line in enumerate(lines) if _HEADING.match(line))
+    start = next((number for number, line in enumerate(lines) if _HEADING.match(line)), None)
+    if start is None:
+        raise CtdbError("the trial has no `Inclusion criteria` heading")
     given = _values((number, line) for number, line in enumerate(lines) if number < start or _field(line) in _ANYWHERE)
     criteria = "\n".join(line for line in lines[start:] if _field(line) not in _ANYWHERE)
 
