@@ -4,9 +4,10 @@ import re
 import subprocess
 import sys
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import pytest
+from msgspec.structs import replace
 
 from ctdb.language.context import Cue, context_of, read_context
 from ctdb.language.facts import Context, Criterion

@@ -109,7 +109,7 @@ def test_loading_again_writes_and_reads_nothing(changeable, monkeypatch):
     before = changeable.rows(
         "SELECT nct_id, xmin::text FROM ctdb.trials UNION SELECT '', xmin::text FROM ctdb_internal.batches"
     )
-    monkeypatch.setattr(preparation, "read_trial", None)
+    monkeypatch.setattr(preparation, "read_trials", None)
     assert changeable("load", demo.TRIALS).stdout == summary(unchanged=40)
     after = changeable.rows(
         "SELECT nct_id, xmin::text FROM ctdb.trials UNION SELECT '', xmin::text FROM ctdb_internal.batches"
@@ -143,7 +143,7 @@ def test_bad_records_are_named_the_others_load_and_the_summary_adds_up(empty, st
 def test_workers_store_what_one_process_does(empty, loaded, monkeypatch):
     monkeypatch.setattr(loader, "CHUNK_RECORDS", 3)
     monkeypatch.setattr(loader, "usable_cores", lambda: 2)
-    monkeypatch.setattr(preparation, "read_trial", None)  # in this process only
+    monkeypatch.setattr(preparation, "read_trials", None)  # in this process only
     assert empty("load", demo.TRIALS).stdout == summary(added=40)
     assert contents(empty) == contents(loaded)
 

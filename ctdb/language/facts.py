@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["inclusion", "exclusion"]
@@ -30,6 +31,7 @@ class Interval:
     high_inclusive: bool = True
 
 
+@lru_cache(maxsize=4096)
 def in_years(count: float, unit: TimeUnit) -> float:
     """Rounded alike everywhere, so that 24 months in a note equals 2 years in a limit."""
     return round(float(Fraction(count) * DAYS_IN[unit] / DAYS_IN["year"]), 8)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from ctdb.parallel import usable_cores
 from ctdb.sources import Record, Rejected, Skipped, records
 from ctdb.sources.record import Piece
 from ctdb.store import upkeep
@@ -16,7 +17,7 @@ from ctdb.store.connection import Database, driver
 from ctdb.store.preparation import Known, Outcome, Prepared, Preparer
 from ctdb.store.reference import refresh_reference
 from ctdb.store.versions import Change, stored_versions
-from ctdb.store.workers import prepare_in_parallel, usable_cores
+from ctdb.store.workers import prepare_in_parallel
 from ctdb.store.writer import write
 
 CHUNK_RECORDS = 200

@@ -1,12 +1,13 @@
 """A worker's part of a load: records in, rows and vectors out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from ctdb.errors import CtdbError
+from ctdb.language.extraction import Extractor
 from ctdb.language.facts import Interval
-from ctdb.language.reading import Reading, read_trial
+from ctdb.language.reading import Reading, read_trials
 from ctdb.neural.choice import extractor_for
 from ctdb.sources import Record, Rejected, parse
 from ctdb.store.connection import Database
@@ -15,6 +16,8 @@ from ctdb.store.lexicon import Lexicon
 from ctdb.store.rows import Row, rows_of
 from ctdb.store.versions import Version, extractor_mark, stored_versions, version_of
 from ctdb.trial import Trial
+
+_READ_TOGETHER = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,17 +63,22 @@ class Preparer:
 
         stored = stored_versions(self._connection, (trial.nct_id for trial in trials.values())) if skip_known else {}
         mark = extractor_mark(self._connection)
-        extractor = extractor_for(mark)
-        readings: dict[int, tuple[Version, Reading]] = {}
+        versions: dict[int, Version] = {}
         for place, trial in trials.items():
             version = version_of(trial, mark)
             if version.change_from(stored.get(trial.nct_id)) in ("unchanged", "older"):
                 outcomes[place] = Known(version, records[place])
-                continue
-            try:
-                readings[place] = version, read_trial(trial, extractor)
-            except CtdbError as error:
-                outcomes[place] = Rejected(records[place].origin, str(error))
+            else:
+                versions[place] = version
+
+        readings: dict[int, tuple[Version, Reading]] = {}
+        for place, read in zip(
+            versions, _read([trials[place] for place in versions], extractor_for(mark)), strict=True
+        ):
+            if isinstance(read, CtdbError):
+                outcomes[place] = Rejected(records[place].origin, str(read))
+            else:
+                readings[place] = versions[place], read
 
         outcomes.update(zip(readings, self._index(list(readings.values())), strict=True))
         return [outcomes[place] for place in range(len(records))]
@@ -95,3 +103,15 @@ class Preparer:
             )
             for (version, reading), fields, (id,) in zip(readings, all_fields, ids, strict=True)
         ]
+
+
+def _read(
+    trials: Sequence[Trial], extractor: Extractor, together: int = _READ_TOGETHER
+) -> Iterator[Reading | CtdbError]:
+    for start in range(0, len(trials), together):
+        group = trials[start : start + together]
+        try:
+            yield from read_trials(group, extractor)
+        except CtdbError as error:
+            # Read singly, the others of the group are not lost with the faulty one.
+            yield from _read(group, extractor, 1) if len(group) > 1 else [error]

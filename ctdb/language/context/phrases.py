@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import pairwise, product
+from itertools import compress, count, product
 from typing import Generic, TypeVar
 
 from ctdb.language.data import table
@@ -83,22 +83,20 @@ class Phrases(Generic[T]):
         """The longest phrase at each place, left to right, with its values."""
         tokens, lowered = _tokens(text, start, len(text) if end is None else end)
         first, taken = self._root.following, 0
-        if first.keys().isdisjoint(lowered):
-            return
-        openings = [
-            index
-            for index, (word, after) in enumerate(pairwise([*lowered, ""]))
-            if word in first and ((node := first[word]).values or after in node.following or after in self._fillers)
-        ]
-        for index in openings:
-            if index >= taken and (found := self._longest(lowered, index)):
-                stop, values = found
+        for index in compress(count(), map(first.__contains__, lowered)):
+            if index < taken:
+                continue
+            node, stop = first[lowered[index]], index + 1
+            values = node.values
+            if stop < len(lowered) and (lowered[stop] in node.following or lowered[stop] in self._fillers):
+                stop, values = self._longest(lowered, index)
+            if values:
                 yield tokens[index].start(), tokens[stop - 1].end(), values
-                if not self._transparent.issuperset(values):
+                if not (self._transparent and self._transparent.issuperset(values)):
                     taken = stop
 
-    def _longest(self, lowered: list[str], index: int) -> tuple[int, list[T]] | None:
-        node, found = self._root, None
+    def _longest(self, lowered: list[str], index: int) -> tuple[int, list[T]]:
+        node, found = self._root, (index, self._root.values)
         for position, word in enumerate(lowered[index : index + 12], index):
             if following := node.following.get(word):
                 node = following

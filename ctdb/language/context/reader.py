@@ -6,9 +6,10 @@ ConText's modifiers and graph only compare offsets. They get character offsets h
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from ctdb.language.context import doubt
 from ctdb.language.context.cues import Cue, Genre
@@ -32,8 +33,7 @@ _NOT = re.compile(r"not\b|n't", re.I)
 _PAST_INSIDE = re.compile(r"\s(?:previously|ever)\s", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class _Target:
+class _Target(Struct, frozen=True):
     """What ConText reads of a spaCy span."""
 
     start: int
@@ -42,8 +42,7 @@ class _Target:
     label_: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class _Placed:
+class _Placed(Struct, frozen=True):
     cue: Cue
     reach: str
     scope: Span

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ctdb.language.context import Cue
 from ctdb.language.context.doubt import ITEM_BREAK
@@ -31,7 +30,7 @@ def reconsidered(note: str, mention: Mention, cues: Iterable[Cue], patient: Span
         if cue.category == "hypothetical" and _is_outside_plan(note, mention, cue):
             continue
         is_doubtful = cue.category == "negated" and _denies_aspect(note, mention, cue)
-        kept.append(replace(cue, category="uncertain") if is_doubtful else cue)
+        kept.append(Cue("uncertain", cue.start, cue.end) if is_doubtful else cue)
     if mention.category == "procedure" and (
         visit := _COMES_FOR.search(note, max(0, mention.start - 50), mention.start)
     ):

@@ -14,7 +14,11 @@ _SOURCE = (
     rf"exam(?:ination)?|records?|assay|imaging|MRI|CT|ultrasound|echocardiography|biopsy|serology|{_MANUAL})"
 )
 _ATTRIBUTION = re.compile(rf"\b(?:{_LINK} (?:{_WORD}){{0,9}}{_SOURCE}|DSM[ -]?(?:IV|V|III|5|4)(?:[ -]TR)?)\b", re.I)
+# The long pattern is slow to fail, and few texts have a word that can open it.
+_OPENING = re.compile(r"by |using |per |according to |based on |ed (?:in|with|on) |dsm")
 
 
 def find_attributions(text: str) -> Iterator[Span]:
+    if not _OPENING.search(text.lower()):
+        return iter(())
     return (found.span() for found in _ATTRIBUTION.finditer(text))

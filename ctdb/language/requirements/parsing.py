@@ -6,9 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ctdb.language.context import context_of
-from ctdb.language.extraction import find_mentions, read_context
 from ctdb.language.facts import Comparison, Context, Criterion, Mention
-from ctdb.language.quantities import find_comparisons
 from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, all_of, any_of
 from ctdb.language.requirements.frames import Frame
 from ctdb.language.requirements.grouping import (
@@ -18,6 +16,7 @@ from ctdb.language.requirements.grouping import (
     with_treatments,
     with_windows,
 )
+from ctdb.language.requirements.scanning import Scan
 from ctdb.language.requirements.statements import criterion_formula, lead_in_frame, statements_of
 from ctdb.language.requirements.tiers import with_tiers
 from ctdb.language.requirements.tokens import Token, Tokens, has, nested, tokenize
@@ -34,20 +33,18 @@ class Parsed(Struct, frozen=True):
     children_frame: Frame
 
 
-def parse(criterion: Criterion, frame: Frame, has_children: bool) -> Parsed:
+def parse(criterion: Criterion, scan: Scan, frame: Frame, has_children: bool) -> Parsed:
     text = criterion.text
-    mentions, comparisons = find_mentions(text), find_comparisons(text)
+    mentions, comparisons = scan.mentions, scan.comparisons
     lowered = text.lower()
     speaks_of_treatment = ("treat" in lowered or "therap" in lowered) and _is_cancer_trial(frame)
     if not (mentions or comparisons or has_children or speaks_of_treatment):
         return Parsed((), (), OPEN, frame)
 
-    targets = [(each.start, each.end) for each in mentions] + [each.limit for each in comparisons]
-    cues = read_context(text, targets, "criterion")
-    contexts = [context_of(own) if own else Context() for own in cues]
+    contexts = list(map(context_of, scan.cues))
     found = list(zip(mentions, contexts, strict=False))
     limits = list(zip(comparisons, contexts[len(mentions) :], strict=True))
-    tokens = tokenize(text, mentions, comparisons, cues)
+    tokens = scan.tokens or tokenize(text, mentions, comparisons, scan.cues)
     if len(tokens) > _MOST_TOKENS:
         return Parsed(found, limits, OPEN, replace(frame, lenient=True))
     if speaks_of_treatment:

@@ -153,7 +153,7 @@ def _limit_span(pair: tuple[Comparison, Sequence[Cue]]) -> Span:
 
 def _context(text: str, cues: Sequence[Cue]) -> Context:
     """What follows "if" is a condition, which the logic reads for itself."""
-    return context_of(cue for cue in cues if text[cue.start : cue.end].lower() != "if") if cues else Context()
+    return context_of(cue for cue in cues if text[cue.start : cue.end].lower() != "if") if cues else context_of(())
 
 
 def _negation(cues: Sequence[Cue]) -> int | None:

@@ -12,6 +12,7 @@ from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, Leaf, cl
 from ctdb.language.requirements.frames import Frame
 from ctdb.language.requirements.parsing import Parsed, parse
 from ctdb.language.requirements.results import Entity, Range, Requirement
+from ctdb.language.requirements.scanning import Scan, scan
 from ctdb.language.traits import is_a
 
 _MAKES_EXCEPTION = re.compile(
@@ -40,9 +41,13 @@ def read_requirements(
     own_concepts: Collection[str] = (),
     healthy_volunteers: bool = False,
     ages: Interval = Interval(),
+    scans: Sequence[Scan] = (),
 ) -> list[Requirement]:
-    """`own_concepts` are what the trial studies, and `ages` those that the registry's fields admit."""
-    nodes = _parse_all(criteria, frozenset(own_concepts))
+    """`own_concepts` are what the trial studies, and `ages` those that the registry's fields admit.
+
+    `scans` are the criteria's, from a caller that scanned several trials at once.
+    """
+    nodes = _parse_all(criteria, scans or scan([each.text for each in criteria]), frozenset(own_concepts))
     takes_controls = healthy_volunteers or any(
         _TAKES_CONTROLS.search(each.text) for each in criteria if each.kind == "inclusion"
     )
@@ -58,17 +63,17 @@ def read_requirements(
     return [_requirement(node) for node in nodes.values()]
 
 
-def _parse_all(criteria: Sequence[Criterion], own_concepts: frozenset[str]) -> dict[int, _Node]:
+def _parse_all(criteria: Sequence[Criterion], scans: Sequence[Scan], own_concepts: frozenset[str]) -> dict[int, _Node]:
     parents = {each.parent for each in criteria}
     with_exceptions = {each.parent for each in criteria if each.parent and _MAKES_EXCEPTION.search(each.text)}
     exclusions = [each.text for each in criteria if each.kind == "exclusion"]
     repeats_no = sum(text[:3].lower() == "no " for text in exclusions) > max(1, len(exclusions) / 2)
     top = {"inclusion": Frame(False, own_concepts), "exclusion": Frame(True, own_concepts, denial_is_rule=repeats_no)}
     nodes: dict[int, _Node] = {}
-    for criterion in criteria:
+    for criterion, found in zip(criteria, scans, strict=True):
         parent = nodes[criterion.parent] if criterion.parent else None
         frame = replace(parent.parsed.children_frame, alternatives=False) if parent else top[criterion.kind]
-        parsed = parse(criterion, frame, criterion.position in parents)
+        parsed = parse(criterion, found, frame, criterion.position in parents)
         inner = parsed.children_frame
         if frame.unjudged:
             parsed = replace(parsed, formula=OPEN)

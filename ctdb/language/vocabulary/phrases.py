@@ -48,18 +48,22 @@ class _Prefix:
     followers: frozenset[str]
 
 
+_NOTHING = _Prefix((), frozenset())
+
+
 @lru_cache(maxsize=1 << 17)
 def _prefix(words: str) -> _Prefix:
     """Kept, because a walk through the trie costs ten times as much as a look-up here."""
     names, key = trie(NAMES), f"{words} "
     rows = orjson.loads(names[key][0]) if key in names else ()
-    return _Prefix(
+    prefix = _Prefix(
         tuple(
             Sense(id_, category, spelling, frozenset(near), frozenset(unless))
             for id_, category, spelling, near, unless in rows
         ),
         frozenset(longer[len(key) :].partition(" ")[0] for longer in names.iterkeys(key) if longer != key),
     )
+    return prefix if prefix.senses or prefix.followers else _NOTHING
 
 
 def readings(words: list[str]) -> list[tuple[int, tuple[Sense, ...]]]:
