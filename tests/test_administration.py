@@ -1,15 +1,9 @@
-"""ctdb on a DBA's server: a plain role, kills, concurrent work, dumps, a standby and migrations.
+"""ctdb on a DBA's server: a plain role, kills, concurrent work, dumps, a standby and migrations."""
 
-CTDB_TEST_POSTGRES names another folder of PostgreSQL's programs to run these against.
-"""
-
-import itertools
 import os
 import signal
 import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,10 +20,9 @@ from sqlalchemy import CheckConstraint, MetaData, text
 from ctdb import demo
 from ctdb.errors import CtdbError
 from ctdb.store import loader, schema, upkeep
-from ctdb.store.server import binaries
-from ctdb.store.server.account import server_account
 from ctdb.store.sync_tables import metadata
 
+from .cluster import new_cluster, wait_until
 from .conftest import Ctdb
 from .snapshot import contents
 
@@ -43,56 +36,6 @@ OUTSIDE_OUR_SCHEMAS = """
     ) AS objects ON relnamespace = pg_namespace.oid
     WHERE nspname NOT IN ('ctdb', 'ctdb_internal', 'pg_toast') GROUP BY 1 ORDER BY 1
 """
-_numbers = itertools.count()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-class Cluster:
-    """A stock server, which listens only on a socket in its own closed folder."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.data = folder / "data"
-        self.account = server_account()
-        self.programs = Path(os.environ.get("CTDB_TEST_POSTGRES") or binaries.server_programs(self.account))
-        self.account.give(folder)
-
-    def run(self, program, *arguments, check=True):
-        ids = {"user": self.account.user, "group": self.account.group}
-        line = [self.programs / program, *arguments]
-        return subprocess.run(line, cwd=self.folder, env={"LC_ALL": "C"}, check=check, **ids).returncode
-
-    def start(self):
-        options = f"-c listen_addresses='' -k {self.folder} -c fsync=off -c jit=off"
-        wait_until(lambda: not self.run("pg_ctl", "start", "-sD", self.data, "-l", "log", "-o", options, check=False))
-
-    def crash(self):
-        """No checkpoint is written, so the next start is a crash recovery."""
-        self.run("pg_ctl", "stop", "-sD", self.data, "-m", "immediate", check=False)
-
-    def client(self, database, user="owner"):
-        return Ctdb(f"postgresql://{user}@/{database}?host={self.folder}&port=5432")
-
-    def create(self, options="TEMPLATE with_vector"):
-        name = f"test_{next(_numbers)}"
-        self.client("postgres", "dba").rows(f"CREATE DATABASE {name} OWNER owner {options}")
-        return self.client(name)
-
-
-@contextmanager
-def new_cluster():
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        cluster = Cluster(Path(folder))
-        try:
-            yield cluster
-        finally:
-            cluster.crash()
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +48,16 @@ def cluster():
         cluster.client("with_vector", "dba").rows("CREATE SCHEMA more; GRANT USAGE ON SCHEMA more TO PUBLIC")
         cluster.client("with_vector", "dba").rows("CREATE EXTENSION vector SCHEMA more")
         yield cluster
+
+
+@pytest.fixture(autouse=True)
+def _databases_dropped(cluster):
+    """Each holds the vocabulary, and a standby would have to copy them all."""
+    dba, listing = cluster.client("postgres", "dba"), "SELECT datname FROM pg_database"
+    before = dba.column(listing)
+    yield
+    for name in set(dba.column(listing)).difference(before):
+        dba.rows(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def name_of(ctdb):
@@ -193,6 +146,13 @@ def test_a_role_that_may_not_create_schemas_is_told_what_to_ask_for(cluster):
 def test_an_unfit_database_gets_one_line_with_the_remedy(cluster, options, remedy):
     [line] = cluster.create(options)("load", demo.TRIALS, status=1).stderr.splitlines()
     assert remedy in line
+
+
+def test_an_old_pgvector_gets_one_line_with_the_remedy(cluster):
+    ctdb = cluster.create()
+    cluster.client(name_of(ctdb), "dba").rows("UPDATE pg_extension SET extversion = '0.6.2' WHERE extname = 'vector'")
+    [line] = ctdb("db", "upgrade", status=1).stderr.splitlines()
+    assert "ALTER EXTENSION vector UPDATE" in line
 
 
 @pytest.mark.parametrize(

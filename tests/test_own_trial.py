@@ -1,6 +1,7 @@
 """A site's own trial, from a text file as people type and save it."""
 
 import re
+import textwrap
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -64,6 +65,7 @@ SAME = {
     "spaced out": ("\n\n" + TEXT.replace(HEADER, HEADER.replace("\n", "  \n\n") + "\n-----")).encode(),
     "wrapped": TEXT.replace("Tea for gout", "\nTea\nfor gout").replace("Gout; ", "\n- Gout\n- ").encode(),
     "two ages, blanks": TEXT.replace("Age: 18-75", "Min age: 18\nMaximum age: 75 yrs\nSex: Both\nSponsor:").encode(),
+    "indented": textwrap.indent(TEXT, " " * 30).encode(),
     "contact last": (TEXT.replace("Phone: 555-0100\n", "") + "\nPhone: 555-0100").encode(),
 }
 

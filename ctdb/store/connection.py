@@ -27,8 +27,10 @@ _MISPLACED_AT = re.compile(r"postgres(?:ql)?://[^?]*[@/][^?]*@")
 # By the start of the SQLSTATE.
 _REMEDIES = {
     "53100": "The server's disk is full. Free some space, and run the same command again.",
-    "57P": "Once the server is back, run the same command again.",
-    "08": "Once the server is back, run the same command again.",
+    # A server whose write-ahead log finds no room stops without telling its clients why.
+    **dict.fromkeys(
+        ("57P", "08"), "Check that the server runs and has free disk space, and run the same command again."
+    ),
 }
 
 
