@@ -272,7 +272,7 @@ def test_a_note_of_stop_words_decides_nothing(loaded, tmp_path):
     [check] = loaded.json("check", NEEDS_PLATELETS, tmp_path)
     assert (check["verdict"], check["rank"]) == ("possible", None)
     assert {each["verdict"] for each in check["criteria"]} == {"unknown"}
-    assert "the trial's condition is not in the note" in flat(loaded("screen", NEEDS_PLATELETS, tmp_path))
+    assert "the trial's condition was not found in the note" in flat(loaded("screen", NEEDS_PLATELETS, tmp_path))
 
 
 @pytest.mark.parametrize(

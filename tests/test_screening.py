@@ -209,7 +209,7 @@ def test_patients_are_ranked_for_one_trial(ctdb, tmp_path):
     sheet = ctdb("screen", "NCT00000011", path, "--format", "csv", "--top", 2).stdout
     assert [row["patient"] for row in csv.DictReader(io.StringIO(sheet))] == ["best", "little known"]
     table = " ".join(ctdb("screen", "NCT00000011", path).stdout.split())
-    assert "the trial's condition is not in the note" in table
+    assert "the trial's condition was not found in the note" in table
     assert "Fails: Platelets > 100,000/mm3" in table
 
 

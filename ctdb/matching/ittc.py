@@ -17,6 +17,7 @@ _DIFFERENCE = text(
 
 
 def rank(connection: Connection, patient: Patient, options: Options) -> list[Hit]:
+    patient = patient.for_search()
     findings = patient.findings
     affirmed = [each for each in findings if not each.context.negated]
     entities = [marks.entity_mark(each.mention.concept_id, each.context.negated) for each in findings]

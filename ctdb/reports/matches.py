@@ -36,7 +36,9 @@ def write_table(out: TextIO, screening: Screening, near: Near | None = None) -> 
 
 
 def _description(match: Match, near: Near | None) -> Text:
-    about = wording.listed(wording.humane(match.status), wording.phase(match.phase), _fit(match), between="; ")
+    about = wording.listed(
+        wording.fit(match), wording.humane(match.status), wording.phase(match.phase), _tally(match), between=" · "
+    )
     if match.reason:
         return lines(cell(match.title), cell(about, "dim"), terminal.failure(match.reason, match.evidence))
     contact = wording.whom_to_call(match)
@@ -48,12 +50,8 @@ def _description(match: Match, near: Near | None) -> Text:
     )
 
 
-def _fit(match: Match) -> str:
-    return wording.listed(
-        f"for {', '.join(match.matched)}" if match.matched else "",
-        wording.tally(match) if match.verdict == "possible" else "",
-        between="; ",
-    )
+def _tally(match: Match) -> str:
+    return wording.tally(match) if match.verdict == "possible" else ""
 
 
 def write_candidates(out: TextIO, screenings: Sequence[Screening]) -> None:
@@ -72,8 +70,8 @@ def write_candidates(out: TextIO, screenings: Sequence[Screening]) -> None:
 
 
 def _candidate(screening: Screening, match: Match) -> Text:
-    condition = "" if match.matched else "the trial's condition is not in the note"
-    about = cell(wording.listed(describe_person(screening.patient), condition, _fit(match), between="; "))
+    condition = ", ".join(match.matched) or "the trial's condition was not found in the note"
+    about = cell(wording.listed(describe_person(screening.patient), condition, _tally(match), between=" · "))
     asked = ", ".join(each.name for each in screening.questions) if match.matched else ""
     return lines(
         about,

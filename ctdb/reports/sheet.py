@@ -12,8 +12,8 @@ from ctdb.trial import Contact
 
 COLUMNS = (
     *("patient", "rank", "nct_id", "title", "score", "verdict", "reason", "evidence", "passed", "left_to_check"),
-    *("matched", "find_out", "status", "phase", "site", "distance_km", "contact_name", "contact_phone"),
-    *("contact_email", "url"),
+    *("matched", "conditions", "find_out", "status", "phase", "site", "distance_km", "contact_name"),
+    *("contact_phone", "contact_email", "url"),
 )
 
 
@@ -38,6 +38,7 @@ def _row(screening: Screening, match: Match) -> dict[str, object]:
         **{name: getattr(match, name) for name in COLUMNS if hasattr(match, name)},
         "evidence": "; ".join(match.evidence),
         "matched": "; ".join(match.matched),
+        "conditions": "; ".join(match.conditions),
         "find_out": "; ".join(each.name for each in screening.questions if match.nct_id in each.trials),
         "site": match.site and wording.address(match.site),
         "distance_km": match.site and match.site.distance_km,

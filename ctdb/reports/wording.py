@@ -9,6 +9,7 @@ from ctdb.trial import Contact
 
 _STALE_DAYS = 30
 _SAME_CITY = 5
+_CONDITIONS_SHOWN = 3
 # Each filter's cause, and the change that lifts it.
 _FILTERS: dict[Filter, tuple[str, str]] = {
     "status": ("status", "--status any"),
@@ -76,6 +77,19 @@ def whom_to_call(match: Match) -> Contact | None:
     return local if local and (local.phone or local.email) else match.contact or local
 
 
+def subject(match: Match) -> str:
+    """The trial's conditions."""
+    more = len(match.conditions) - _CONDITIONS_SHOWN
+    return listed(*match.conditions[:_CONDITIONS_SHOWN], f"{more} more" if more > 0 else None, between="; ")
+
+
+def fit(match: Match) -> str:
+    """What the trial has to do with the patient. Failing that, what it is about, so that a stray is seen at once."""
+    if match.matched:
+        return f"for {', '.join(match.matched)}"
+    return f"studies {subject(match)}" if match.conditions else ""
+
+
 def tally(match: Match) -> str:
     if match.verdict == "possible" and not match.passed and not match.left_to_check:
         return "the record has no criteria"
@@ -101,8 +115,8 @@ def _cause_and_cure(filters: Iterable[Filter]) -> tuple[str, str]:
 
 def hidden(trials: Hidden) -> str:
     cause, cure = _cause_and_cure(trials.filters)
-    subject, them = ("trial is hidden by its", "it") if trials.count == 1 else ("trials are hidden by their", "them")
-    return f"{trials.count} matching {subject} {cause}: {cure} shows {them}."
+    are_hidden, them = ("trial is hidden by its", "it") if trials.count == 1 else ("trials are hidden by their", "them")
+    return f"{trials.count} matching {are_hidden} {cause}: {cure} shows {them}."
 
 
 def standing(check: Check, options: Options) -> str:
