@@ -60,7 +60,7 @@ def finding(note, word):
         ("Family history:\n- stroke\nPast medical history:\n- asthma", "asthma", "historical"),
         ("FAMILY HISTORY\nMother: gout\nAsthma: brother\nstroke", "stroke", "family"),
         ("Family history: stroke. She takes aspirin.", "aspirin", "current"),
-        ("Family history: stroke\nTravel: had malaria", "malaria", ""),
+        ("Family history: stroke\nTravel: had malaria", "malaria", "historical"),
         ("Medications:\n- aspirin\n- warfarin", "warfarin", "current"),
         ("Plan: warfarin", "warfarin", "hypothetical"),
         ("Plan: continue warfarin", "warfarin", "current"),

@@ -25,6 +25,11 @@ def named(names: str) -> list[str]:
     return [found[0].concept_id for name in names.split("|") if len(found := find_mentions(name)) == 1]
 
 
+@cache
+def is_kind(concept_id: str, names: str) -> bool:
+    return any(is_a(concept_id, each) for each in named(names))
+
+
 @dataclass(frozen=True, slots=True)
 class Trait:
     kinds_of: frozenset[str]

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
 
 from ctdb.errors import CtdbError
 from ctdb.language.facts import Finding, Interval
-from ctdb.language.traits import CANCER, METASTASIS, has_trait, is_a
-from ctdb.language.traits import named as concepts_named
+from ctdb.language.traits import CANCER, METASTASIS, has_trait, is_a, is_kind
 from ctdb.language.vocabulary import concept
 from ctdb.patients.fhir_elements import Period, codes, names, period, status, when
 from ctdb.patients.fhir_names import CONDITIONS, DRUGS, PROCEDURES, Named, ingredients, named
@@ -64,13 +62,8 @@ def _line(found: Named, state: str, time: Period | None, read: Callable[[Finding
     return Line(before, found.label, f" ({aside})" if aside else "", tuple(findings))
 
 
-@cache
-def _is_kind(concept_id: str, name: str) -> bool:
-    return any(is_a(concept_id, each) for each in concepts_named(name))
-
-
 def is_pregnancy(concept_id: str) -> bool:
-    return _is_kind(concept_id, "pregnancy")
+    return is_kind(concept_id, "pregnancy")
 
 
 def _condition(resource: Node, _drug: Node, today: date, newest: date) -> Iterator[Listed]:
@@ -167,7 +160,7 @@ def _medication(resource: Node, drug: Node, today: date, newest: date) -> Iterat
     if (
         state == "active"
         and is_old
-        and any(_is_kind(each.mention.concept_id, "chemotherapy") for each in found.findings)
+        and any(is_kind(each.mention.concept_id, "chemotherapy") for each in found.findings)
     ):
         state = "lapsed"  # a course is over in months, whether or not its order was closed
     if found.findings or state != "not-taken":

@@ -4,6 +4,7 @@ import codecs
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
@@ -49,7 +50,8 @@ def _read_source(source: str) -> Iterator[Record | Unreadable]:
         try:
             yield from _split(reader, "stdin", "stdin")
         finally:
-            reader.detach()
+            with suppress(ValueError):  # closed by its owner first
+                reader.detach()
     else:
         yield from _read_path(Path(source), None)
 

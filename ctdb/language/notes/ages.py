@@ -27,7 +27,7 @@ _FORMS = {
     rf"(?: \(years\))?[ *]{{0,3}}[:=\t][ \t*]{{0,8}}{_AMOUNT}(?![\d%])",  # Age: 39
     "old": rf"(?<![\w.,/]){_AMOUNT}(?(unit)|(?!))\.?[ -]{{1,3}}(?:old\b|of age\b)",  # 3-day-old
     "short": rf"(?<![\w.,/])(?P<count>\d{{1,3}})[ -]?(?:{_SHORT_OLD}|{_YEARS_THEN_SEX})(?=[MF]?\b|\W)",  # 58yo
-    "letter": r"(?:^|(?<=\n)|(?<=\b[Aa] )|(?<=: )|(?<=, )|(?<=\bis )|(?<=\bPt )|(?<=\bThis )|(?<=\())"
+    "letter": r"(?:^|(?<=\n)|(?<=\b[Aa] )|(?<=[:,.] )|(?<=\bis )|(?<=\bPt )|(?<=\bThis )|(?<=\())"
     r"(?P<count>\d{1,3})(?= ?/?(?-i:[MF])\b(?![/-]\w))",  # 74M
     "aged": rf"\b(?:aged?|(?:s?he|patient|pt) is(?: now)?|is now) {_AMOUNT}{_NOT_A_MEASURE}",  # aged 66
     "apposed": rf"^{_NAME}(?:, | \()(?P<count>\d{{1,3}})(?: (?P<unit>years|yrs))?(?=[,).])",  # Mr. Lee, 67,

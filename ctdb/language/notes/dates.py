@@ -15,7 +15,8 @@ _YEAR = r"(?:19|2[01])\d\d"
 _ISO = rf"(?P<iso>{_YEAR}[-/]\d\d?[-/]\d\d?)"  # 2024-03-01
 _NUMERIC = rf"(?P<numeric>(?:\d\d?[-/.])?\d\d?[-/.]{_YEAR})"  # 3/1/2024, 03/2024
 _NAMED = rf"(?P<named>(?:\d\d? )?(?P<month>{_MONTH})\.? (?:\d\d?(?:st|nd|rd|th)?,? )?{_YEAR})"  # March 1, 2024
-_BARE_YEAR = rf"(?:(?<=in )|(?<=since )|(?<=until )|(?<=\()|(?<=\*\*))(?P<year>{_YEAR})(?! ?(?:mg|ml|g|units)\b)"
+_NO_AMOUNT = r"(?! ?(?:mg|mcg|ml|g|units?|i?u|cc|kcal|c?gy|daily|[bt]id)\b|[.,]\d)"
+_BARE_YEAR = rf"(?:(?<=[a-z\d] )|(?<=\d-)|(?<=- )|(?<=\()|(?<=\*\*))(?P<year>{_YEAR}){_NO_AMOUNT}"  # DVT 2015
 _DATE = re.compile(rf"(?<![\w/.])(?:{_ISO}|{_NUMERIC}|{_NAMED}|{_BARE_YEAR})(?![\w/])", re.I)
 _DATE_LABEL = r"(?:(?:visit|note|encounter|clinic|service|today's) date|date(?: of (?:visit|service|note))?|dos)"
 _NOTE_DATE = re.compile(rf"(?:(?:^|\n|[.|] |  ){_DATE_LABEL} ?:|today is) {{0,4}}\Z", re.I)

@@ -1,6 +1,7 @@
 """The patient's own age and sex, as against a relative's or a companion's."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctdb.language.context.phrases import any_of, words
@@ -57,6 +58,11 @@ _SEX_IN_DOUBT = re.compile(
 )
 _BIRTH_DATE = re.compile(r"\b(?:dob|d\.o\.b\.|date of birth|birth ?date) ?:? {0,4}\Z", _FLAGS)
 _NOW = re.compile(r"\bnow,? (?:an? )?(?:aged? )?\d", _FLAGS)
+_TELLS = "reports|says|states|notes|noticed|brought|brings|recalls|describes"
+_OPENS_WITH_KIN = re.compile(
+    rf"\W{{0,4}}(?:(?:his|her|the patient's) (?:\w+ )?)?(?P<word>{_KIN})(?! (?:{_TELLS}))", _FLAGS
+)
+_OPENS_WITH_PRONOUN = re.compile(r"\W{0,4}(?P<word>he|she|his|her)\b(?!-?2)", _FLAGS)
 # A word such as "newborn" gives the patient's age only where the patient is introduced.
 _OPENING = 60
 
@@ -88,6 +94,21 @@ def read_demographics(note: str, sections: list[Section]) -> Demographics:
     sex, sex_evidence = _sex(note, word, other.end() if other else 0)
     years, age_evidence = (age.years, note[age.start : age.end].strip(" *-")) if age else _age_from_birth_date(note)
     return Demographics(years, sex, age_evidence, sex_evidence, introduction)
+
+
+def about_relatives(note: str, patient: Demographics) -> Iterator[tuple[Span, Span | None]]:
+    """Each sentence, and its pronoun if that goes on about a relative: "His mother has gout. She takes aspirin"."""
+    other: Sex | None = None
+    for sentence in sentences(note):
+        pronoun, kin = (pattern.match(note, *sentence) for pattern in (_OPENS_WITH_PRONOUN, _OPENS_WITH_KIN))
+        if kin:
+            other = _SEX_OF[kin["word"].lower()]
+        elif pronoun and patient.sex and patient.sex != other == _SEX_OF[pronoun["word"].lower()]:
+            yield sentence, pronoun.span("word")
+            continue
+        elif note[slice(*sentence)].strip():
+            other = None
+        yield sentence, None
 
 
 def _in_family_history(sections: list[Section], offset: int) -> bool:

@@ -10,7 +10,11 @@ from ctdb.language.context.phrases import Phrases, any_of
 from ctdb.language.data import table
 
 # Sections that are lists of things, and so end where prose about the patient resumes.
-_LISTS = ("family history", "allergies", "medications", "past medications", "immunizations", "differential", "denials")
+_LISTS = (
+    *("family history", "allergies", "medications", "past medications", "resolved problems", "immunizations"),
+    *("prevention", "instructions", "differential", "denials"),
+)
+PLANS = ("plan", "assessment and plan")
 
 _OPENS = re.compile(r"(?:(?P<line>(?:^|\n)[ \t#*_=\d.)-]{0,12})|[.;|,] {1,4})\Z")
 _CLOSES = re.compile(r"[ *_]{0,4}(?:(?P<colon>:)|(?P<dash> - |—)|(?P<alone>\n))")
@@ -45,6 +49,8 @@ def _find_headings(note: str) -> Iterator[tuple[str, int, int]]:
         starts_line = opens is not None and opens["line"] is not None
         if name == "denials" and not note.startswith(":\n", end):
             continue  # on one line, it is a cue
+        if name == "resolved problems" and not starts_line:
+            continue
         if closes and (starts_line or (closes["colon"] and (opens or note[start].isupper()))):
             yield name, start, closes.end()
 
@@ -52,7 +58,7 @@ def _find_headings(note: str) -> Iterator[tuple[str, int, int]]:
 def _end(note: str, name: str, body: int, limit: int) -> int:
     """Where a section ends before the next known heading, if it does."""
     content = _CONTENT.search(note, body, limit)
-    if not content:
+    if not content or name in PLANS:  # a plan has a heading for each problem
         return limit
     is_inline = "\n" not in note[body - 1 : content.start()]
     for heading in _OTHER_HEADING.finditer(note, content.end(), limit):

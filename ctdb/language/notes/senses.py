@@ -7,11 +7,12 @@ from ctdb.language.context import Cue
 from ctdb.language.context.doubt import ITEM_BREAK
 from ctdb.language.context.phrases import any_of
 from ctdb.language.facts import Mention, Span
-from ctdb.language.notes.timing import TREATMENTS
+from ctdb.language.notes.series import TREATMENTS
 
 _ASPECT = re.compile(rf"[ -]{any_of('aspect')}", re.I)
 _TEST = re.compile(r" test(?:s|ing)?\b", re.I)
 _RESULT = re.compile(r"neg|reactive|detect", re.I)
+_WORKUP = re.compile(r"evaluat|work|investigat", re.I)  # whoever is evaluated for a cough has one
 _OUTCOME = re.compile(any_of("outcome"), re.I)
 _REASON = re.compile(r"\b(?:for|of|with|his|her|to)\b", re.I)
 _EARLIER = re.compile(r"\b(?:after|following|despite|since|having)\b", re.I)
@@ -28,6 +29,8 @@ def reconsidered(note: str, mention: Mention, cues: Iterable[Cue], patient: Span
         if cue.category == "family" and patient and cue.start < patient[1] and patient[0] < cue.end:
             continue
         if cue.category == "hypothetical" and _is_outside_plan(note, mention, cue):
+            continue
+        if cue.category == "uncertain" and mention.category == "symptom" and _WORKUP.match(note, cue.start):
             continue
         is_doubtful = cue.category == "negated" and _denies_aspect(note, mention, cue)
         kept.append(Cue("uncertain", cue.start, cue.end) if is_doubtful else cue)

@@ -25,17 +25,21 @@ _BOUND = re.compile(
     r"|\b(?:about|around|approximately|roughly|nearly|almost|some) |~ ?)\Z",
     re.I,
 )
-_LIFE_STAGES = {
+_UNTIL = re.compile(r" ?- ?| (?:to|through|until) ", re.I)
+_UNTIL_NOW = re.compile(r"(?: ?- ?| to )(?:present|now|current|ongoing)\b", re.I)
+_LIFE_STAGES: dict[str, tuple[float, float]] = {
     "birth": (0, 0.1),
     "infan": (0, 2),
     "baby": (0, 2),
+    "toddler": (1, 4),
     "child": (0, 18),
     "teen": (13, 20),
     "adoles": (10, 20),
 }
 _AT_AGE = re.compile(
     rf"\b(?:(?:at|since) (?:the )?age (?:of )?|when s?he was )(?P<age>{NUMBER})\b(?![ -](?:day|week|month|mo\b))"
-    rf"|\b(?:as an?|in|during|since|at) (?P<stage>{'|'.join(_LIFE_STAGES)})(?:hood|t|cy|ager|cent|cence)?\b",
+    rf"|\b(?:as an?|in|during|since|at) (?P<stage>{'|'.join(_LIFE_STAGES)})(?:hood|t|cy|ager|cent|cence)?\b"
+    r"|(?<!man )(?<!male )(?<!is )\bin (?:his|her) (?:(?:early|mid|late)[ -])?(?P<decade>[2-8]0)'?s\b",
     re.I | re.A,
 )
 
@@ -48,6 +52,7 @@ class Time:
     end: int
     days_ago: Interval | None
     lasting: bool = False
+    until_now: bool = False
 
 
 @cache
@@ -84,9 +89,11 @@ def _from_durations(note: str) -> Iterator[Time]:
 
 def _from_ages(note: str, age: Interval | None) -> Iterator[Time]:
     for found in _AT_AGE.finditer(note):
-        low, high = (
-            (number(found["age"]), number(found["age"]) + 1) if found["age"] else _LIFE_STAGES[found["stage"].lower()]
-        )
+        if found["stage"]:
+            low, high = _LIFE_STAGES[found["stage"].lower()]
+        else:
+            low = number(found["age"] or found["decade"])
+            high = low + (1 if found["age"] else 10)
         days = None
         if age and age.low is not None and (age.high is None or age.high > low):
             days = Interval(max(0, age.low - high) * _YEAR, age.high and (age.high - low) * _YEAR)
@@ -96,11 +103,17 @@ def _from_ages(note: str, age: Interval | None) -> Iterator[Time]:
 def _from_dates(note: str) -> Iterator[Time]:
     dates = find_dates(note)
     today = note_date(note, dates)
-    for each in dates:
+    start = None
+    for each, following in zip(dates, [*dates[1:], None], strict=False):
+        start = each.start if start is None else start
+        if following and _UNTIL.fullmatch(note, each.end, following.start):
+            continue  # of "2015-2017", the end says when it last held
         days = None
         if today and each.first <= today.last:
             days = Interval(max(0, (today.first - each.last).days), (today.last - each.first).days)
-        yield Time(each.start, each.end, days)
+        still = _UNTIL_NOW.match(note, each.end)
+        yield Time(start, still.end(), None, lasting=True, until_now=True) if still else Time(start, each.end, days)
+        start = None
 
 
 def find_times(note: str, age: Interval | None) -> list[Time]:

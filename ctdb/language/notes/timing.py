@@ -1,22 +1,23 @@
 """Whether a finding holds now, is over, and when it last held."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ctdb.language.context.phrases import Phrases, any_of
 from ctdb.language.data import table
 from ctdb.language.facts import Interval, Mention, Span
+from ctdb.language.notes.series import DOSE, TREATMENTS, Series
 from ctdb.language.notes.times import Time
+from ctdb.language.traits import has_trait
 
-TREATMENTS = ("drug", "procedure")
 _REACH = 200
 # What is more recent than this may be part of the present illness.
 _PAST_DAYS = 28
 _SECTION_TENSES = {
     "medications": "ongoing",
     "complaint": "present",
-    **dict.fromkeys(("examination", "review of systems", "problems", "assessment"), "having"),
+    **dict.fromkeys(("examination", "review of systems", "problems", "assessment", "assessment and plan"), "having"),
 }
 _EVENT = re.compile(any_of("event"), re.I)
 
@@ -26,7 +27,7 @@ _LEAVES_ENDED = re.compile(
 )
 _AUXILIARY = (
     r"(?:which|that|was|were|is|are|has|have|had|been|since|now|then|later|fully"
-    r"|use|therapy|treatment|status|but|he|she)"
+    r"|both|all|use|therapy|treatment|status|but|he|she)"
 )
 _BEFORE_TENSE = re.compile(rf"(?:[ ,:()-]{{1,4}}{_AUXILIARY}\b){{0,4}}[ ,:()-]{{1,4}}", re.I)
 _AMOUNT = (
@@ -52,13 +53,21 @@ _ONSET = re.compile(
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|(?:,|\b(?:and|but|then|is)) )(?:(?:in|on|since|last|then) )?\W{0,3}\Z", re.I)
 _BACK_TO_NOW = re.compile(r"\b(?:now|but|who|today|currently|history|has|is|presents)\b", re.I)
 _NO_OBJECT = re.compile(r"[,:()]|\b(?:after|with|due|because|and|but|for|in|ago|last)\b", re.I)
+_REPLACED = re.compile(r" (?:to|by|with)$", re.I)
 _PURPOSE = re.compile(r"\b(?:for|with|of)\b", re.I)
+# "on leuprolide, progressed through abiraterone": another verb has taken over.
+_LEAVES_PRESENT = re.compile(
+    r"\b(?:(?!inhaled|nebuli[sz]ed|needed|prescribed|combined|based|extended|delayed|unfractionated|fixed|pegylated)"
+    r"[a-z]{3,}ed|instead|than|before)\b",
+    re.I,
+)
+_ALL_OF_THEM = re.compile(r"[ ,(]{1,2}(?:both|all|have|were)\b", re.I)
 _COORDINATION = re.compile(r",|\b(?:and|or)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
 class Timing:
-    """`words` are the spans that say so."""
+    """`words` are the spans that say so. `verb` says that a treatment is or was really given."""
 
     current: bool = False
     ended: bool = False
@@ -66,6 +75,7 @@ class Timing:
     words: tuple[Span, ...] = ()
     is_timed: bool = False
     is_past: bool = False
+    verb: Span | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,26 +96,52 @@ def _holds_now(tense: str, mention: Mention) -> bool:
     return tense != "having" or not _EVENT.search(mention.text)
 
 
+def _is_habit(mention: Mention) -> bool:
+    """The past tense ends these: "she smoked", "she was breastfeeding"."""
+    return mention.category == "behaviour" or (mention.category == "state" and has_trait(mention.concept_id, "passing"))
+
+
 class Clock:
     """The tenses and times of one sentence."""
 
-    def __init__(self, note: str, sentence: Span, mentions: list[Mention], times: list[Time]) -> None:
-        self._note, self._sentence, self._mentions, self._times = note, sentence, mentions, times
+    def __init__(self, note: str, sentence: Span, series: dict[Mention, Series], times: list[Time]) -> None:
+        self._note, self._sentence, self._series, self._times = note, sentence, series, times
+        self._mentions = list(series)
         self._before, self._after = self._tenses("before"), self._tenses("after")
 
     def timing(self, mention: Mention, section: str | None) -> Timing:
         tense = self._tense_after(mention) or self._tense_before(mention)
         name = tense.name if tense else _SECTION_TENSES.get(section or "", "open")
+        if mention.category in ("drug", "procedure") and name in ("having", "present", "ongoing"):
+            is_left = tense and _LEAVES_PRESENT.search(self._note, tense.end, mention.start)
+            if (
+                (is_left or name == "having")
+                and section != "medications"
+                and not (tense and tense.start > mention.start)
+            ):
+                name = "open"
+        timing = self._timing(mention, section, tense, name)
+        if name == "past" and _is_habit(mention):
+            timing = replace(timing, is_past=True)
+        is_given = tense and name in ("ongoing", "past", "perfect", "ended", "begun")
+        return replace(timing, verb=(tense.start, tense.end)) if tense and is_given else timing
+
+    def _timing(self, mention: Mention, section: str | None, tense: _Tense | None, name: str) -> Timing:
+        name = "open" if name == "begun" else name
         if name in ("having", "present", "ongoing"):
             name = "present" if _holds_now(name, mention) else "open"
-        ended = name == "ended" or section == "past medications"
+        ended = name == "ended" or section == (
+            "past medications" if mention.category in TREATMENTS else "resolved problems"
+        )
         words: list[Span] = [(tense.start, tense.end)] if tense and ended else []
         time = self._time_after(mention) or self._time_before(mention)
         if time is None:
             return Timing(name == "present" and not ended, ended, None, tuple(words))
         words.append((time.start, time.end))
         if time.lasting:
-            holds = name == "present" or (name in ("open", "perfect") and _holds_now("present", mention))
+            # "Ticagrelor for 12 months" may be a course that is over.
+            has_lasted = name == "perfect" or (name == "open" and mention.category not in TREATMENTS)
+            holds = name == "present" or time.until_now or (has_lasted and _holds_now("present", mention))
             return Timing(holds and not ended, ended, None, tuple(words), True)
         days = time.days_ago
         low = tense.start if tense and tense.start < mention.start and name == "open" else mention.start
@@ -145,7 +181,12 @@ class Clock:
     def _tense_after(self, mention: Mention) -> _Tense | None:
         amounts = _AMOUNTS.match(self._note, mention.end)
         starts = {mention.end, amounts.end() if amounts else mention.end}
+        if mention.category in TREATMENTS or _ALL_OF_THEM.match(self._note, self._series[mention].last.end):
+            ends = (mention.end, self._series[mention].last.end)
+            starts |= {*ends, *(dose.end() for end in ends if (dose := DOSE.match(self._note, end)))}
         for tense in reversed(self._after):
+            if self._note[tense.start : tense.end].lower() == "daily" and self._follows_past(mention):
+                continue  # "took aspirin daily"
             if 0 < tense.start - mention.end < _REACH and any(
                 _BEFORE_TENSE.fullmatch(self._note, start, tense.start) for start in starts
             ):
@@ -157,7 +198,13 @@ class Clock:
                     return tense
         return None
 
+    def _follows_past(self, mention: Mention) -> bool:
+        before = self._tense_before(mention)
+        return before is not None and before.name in ("past", "ended")
+
     def _is_object(self, tense: _Tense, mention: Mention) -> bool:
+        if tense.name == "ended" and _REPLACED.search(self._note, tense.start, tense.end):
+            return False  # in "A was changed to B" it is A that ended
         gap = self._note[tense.end : mention.start]
         return 0 < mention.start - tense.end < 30 and not _NO_OBJECT.search(gap)
 

@@ -20,6 +20,7 @@ from ctdb.language.quantities.variables import convert, likely_unit, rounded, ru
 _REFERENCE = re.compile(
     r"[fw]?[,(]{0,2}(?P<label>l?[NM](?:e?[NMl]){0,3})?[fe,]{0,2}(?P<numbers>o[nu]|[nu](?:[-t][nu])?)"
 )
+_NEXT_ITEM = re.compile(",e")  # "anemia[, a] 4/4 positive ANA"
 _SPREAD = re.compile(
     r"\b(?:(?:no|non|not|without|negative for)\b[^.,;]{0,40}|(?P<stated>metasta|recurr|relaps|progress))", re.IGNORECASE
 )
@@ -49,6 +50,8 @@ def _readings(passage: Passage) -> Iterator[_Reading]:
     for link in find_links(passage):
         limit = link.limit
         if link.variable == "age" or not limit.choices or limit.first < reference_ends.get(link.variable, 0):
+            continue
+        if link.name_token is not None and _NEXT_ITEM.fullmatch(passage.roles, link.name_token + 1, limit.first):
             continue
         time = when(passage, link)
         values = intervals(link.variable, _value_reached(passage, limit))
