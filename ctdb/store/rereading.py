@@ -22,7 +22,7 @@ from ctdb.trial import Contact, Intervention, Site, Trial
 
 def reread(database: Database, progress: Progress | None = None, workers: int = 0) -> Summary:
     """Takes only the trials that other rules read, so a rerun goes on where a killed one stopped."""
-    kept: dict[str, Row[Any]] = {}
+    kept: dict[str, tuple[bytes, str | None]] = {}
 
     def stale(connection: Connection) -> Iterator[Record]:
         last, version = "", current_version(driver(connection))
@@ -33,22 +33,22 @@ def reread(database: Database, progress: Progress | None = None, workers: int = 
             .order_by(documents.c.nct_id)
             .limit(CHUNK_RECORDS)
         ).all():
-            kept.update((row.nct_id, row) for row in found)
+            kept.update((row.nct_id, (row.content_hash, row.embedding)) for row in found)
             last = found[-1].nct_id
             for trial in stored_trials(connection, [row.nct_id for row in found]):
                 yield Record(trial.nct_id, b"", trial)
 
     def restore(batch: Sequence[Outcome]) -> None:
         """The record has not changed, so its hash and embedding hold, though the tables spell some of it otherwise."""
-        written = [kept.pop(each.version.nct_id) for each in batch if isinstance(each, Prepared)]
+        written = {each.version.nct_id: kept.pop(each.version.nct_id) for each in batch if isinstance(each, Prepared)}
         cursor = driver(loader.connection).cursor()
         cursor.executemany(
             "UPDATE ctdb_internal.documents SET content_hash = %s WHERE nct_id = %s",
-            [(row.content_hash, row.nct_id) for row in written],
+            [(content_hash, nct_id) for nct_id, (content_hash, _) in written.items()],
         )
         cursor.executemany(
             "INSERT INTO ctdb_internal.embeddings (nct_id, embedding) VALUES (%s, %s)",
-            [(row.nct_id, row.embedding) for row in written if row.embedding],
+            [(nct_id, embedding) for nct_id, (_, embedding) in written.items() if embedding],
         )
 
     with loading(database, progress, workers) as loader, database.engine.connect() as source:

@@ -48,7 +48,7 @@ def pack(terms: NDArray[np.int32], values: NDArray[np.float64]) -> bytes:
         terms, values = terms[kept], values[kept]
     order = terms.argsort()
     header = _HEADER.pack(DIMENSIONS, len(terms), 0)
-    return header + terms[order].astype(">i4").tobytes() + values[order].astype(">f4").tobytes()
+    return b"".join((header, terms[order].astype(">i4").tobytes(), values[order].astype(">f4").tobytes()))
 
 
 def unpack(vectors: Sequence[bytes]) -> SparseRows:
