@@ -91,16 +91,17 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         ) THEN 'excepted'
         WHEN lower(days_ago) > within_days THEN 'not this one'
         WHEN ended AND within_days IS NULL AND NOT entity.ever THEN 'not this one'
+        -- It yields to a denial of the qualified thing: "breast cancer, no metastases".
+        WHEN entity.qualifiers IS NOT NULL AND EXISTS (
+            SELECT FROM string_to_table(entity.qualifiers, ' ') AS choice
+            WHERE NOT finding.qualifiers && string_to_array(choice, '|')
+        ) THEN 'unqualified'
         WHEN CASE WHEN within_days IS NOT NULL THEN upper(days_ago) < within_days ELSE entity.ever OR ongoing END
-            AND (entity.qualifiers IS NULL OR NOT EXISTS (
-                SELECT FROM string_to_table(entity.qualifiers, ' ') AS choice
-                WHERE NOT finding.qualifiers && string_to_array(choice, '|')
-            ))
         THEN 'yes'
         ELSE 'perhaps'
     END OFFSET 0) AS reading (says)
     WHERE nct_id = ANY (nct_ids) AND clauses <> 0
-    ORDER BY criterion_id, position, array_position('{yes,perhaps,excepted,no,not this one}', says), evidence
+    ORDER BY criterion_id, position, array_position('{yes,perhaps,excepted,no,unqualified,not this one}', says), evidence
 $$;
 
 CREATE OR REPLACE FUNCTION ctdb_internal.clause_verdict(
@@ -123,7 +124,8 @@ LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan SET wo
             bit_or(clauses) FILTER (WHERE verdict = 2) AS passing,
             bit_or(clauses) FILTER (WHERE verdict > 0) AS not_failing,
             array_agg(evidence) FILTER (WHERE verdict = 2 AND evidence IS NOT NULL) AS for_pass,
-            array_agg(evidence) FILTER (WHERE verdict = 0 AND evidence IS NOT NULL) AS for_fail
+            array_agg(evidence) FILTER (WHERE verdict = 0 AND evidence IS NOT NULL) AS for_fail,
+            array_agg(clauses) FILTER (WHERE verdict = 0 AND evidence IS NOT NULL) AS for_fail_clauses
         FROM (
             SELECT * FROM ctdb_internal.entity_verdicts(patient, nct_ids)
             UNION ALL
@@ -131,7 +133,7 @@ LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan SET wo
         ) AS part
         GROUP BY criterion_id
     ), own AS MATERIALIZED (
-        SELECT nct_id, id, parent_id, depth, cohort, clauses, child_clauses, for_pass, for_fail,
+        SELECT nct_id, id, parent_id, depth, cohort, clauses, child_clauses, for_pass, for_fail, for_fail_clauses,
             CASE WHEN needs_all_children THEN 0 ELSE 1 END AS worst_or_best,
             coalesce(passing, 0) AS passing, coalesce(not_failing, 0) | open_clauses AS not_failing
         FROM ctdb.criteria LEFT JOIN parts USING (id)
@@ -154,7 +156,14 @@ LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan SET wo
         FROM climb WHERE depth > 0
     )
     SELECT nct_id, id, parent_id, cohort, (ARRAY['fail', 'unknown', 'pass'])[verdict + 1],
-        coalesce(CASE verdict WHEN 0 THEN for_fail WHEN 2 THEN for_pass END, '{}')
+        CASE verdict
+            -- A part that fails beside an open alternative decided nothing.
+            WHEN 0 THEN ARRAY(
+                SELECT words FROM unnest(for_fail, for_fail_clauses) AS part (words, own) WHERE own & ~not_failing <> 0
+            )
+            WHEN 2 THEN coalesce(for_pass, '{}')
+            ELSE '{}'
+        END
     FROM (
         SELECT *, ctdb_internal.clause_verdict(
             clauses, passing, not_failing, child_clauses,

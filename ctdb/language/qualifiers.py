@@ -6,6 +6,8 @@ from functools import cache
 from ctdb.language.context.phrases import Phrases
 from ctdb.language.data import table
 
+GRADES = ("mild", "moderate", "severe")
+
 
 @dataclass(frozen=True, slots=True)
 class Qualifier:

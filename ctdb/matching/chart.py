@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import orjson
 
 from ctdb.language.facts import Finding, Interval
+from ctdb.language.qualifiers import GRADES
 from ctdb.language.traits import CANCER, METASTASIS, SECOND_CANCER, has_trait, is_a, ruled_out_by, trait
 from ctdb.language.vocabulary import ancestors
 from ctdb.patient import Patient
@@ -24,6 +25,8 @@ _IMPLIED_QUALIFIERS = {
     "intravenous": ("systemic", "parenteral"),
     "intramuscular": ("systemic", "parenteral"),
 }
+# As a criterion would word them.
+_OPPOSITE_GRADES = {"mild": ("severe", "moderate|severe"), "severe": ("mild", "mild|moderate")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,8 @@ def chart(patient: Patient) -> str:
     age = patient.age_years and range_literal(patient.age_years)
     if age:
         values.append({"variable": "age", "value": age, "evidence": patient.age_evidence})
-    facts = _reconciled(list(dict.fromkeys(_facts(patient))))
+    facts = list(_reconciled(list(dict.fromkeys(_facts(patient)))))
+    facts += _opposites(facts)
     return orjson.dumps(
         {
             "age": age,
@@ -153,3 +157,27 @@ def _reconciled(facts: Sequence[_Fact]) -> Iterator[_Fact]:
             yield fact if fact.ended else replace(fact, state="possible")
         elif fact.state != "absent" or fact.qualifiers or (fact.concept_id, fact.subject) not in stated:
             yield fact
+
+
+def _opposites(facts: Sequence[_Fact]) -> list[_Fact]:
+    """With no metastases no cancer is metastatic, and a mild disease is not a severe one."""
+    own = [fact for fact in facts if fact.subject == "patient"]
+    found = []
+    for fact in own:
+        if fact.state == "absent" and fact.concept_id == METASTASIS and not fact.qualifiers:
+            if not any(is_a(each.concept_id, METASTASIS) and each.state != "absent" for each in own):
+                found.append(_Fact(CANCER, "absent", fact.evidence, qualifiers=("metastatic",)))
+        elif fact.state == "present" and fact.ongoing and not fact.is_symptom and (grade := _only_grade(fact, own)):
+            found += [
+                _Fact(fact.concept_id, "absent", fact.evidence, qualifiers=(each,))
+                for each in _OPPOSITE_GRADES.get(grade, ())
+            ]
+    return found
+
+
+def _only_grade(fact: _Fact, facts: Sequence[_Fact]) -> str | None:
+    if set(GRADES).isdisjoint(fact.qualifiers):
+        return None
+    related = (each for each in facts if is_a(each.concept_id, fact.concept_id))
+    grades = {word for each in related for word in each.qualifiers if word in GRADES}
+    return grades.pop() if len(grades) == 1 else None

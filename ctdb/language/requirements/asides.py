@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from ctdb.language.requirements.frames import GLUE
 from ctdb.language.requirements.tokens import Token, Tokens, first, has, nested
 
+# "Drugs that may interfere" leaves nothing to judge once they are named.
+_EFFECTS = frozenset({"may", "might", "could", "would", "interfere", "interferes", "confound"})
+
 
 @dataclass(slots=True)
 class Sorted:
@@ -71,3 +74,15 @@ def with_trailing_asides(tokens: Tokens) -> list[Token]:
     is_definition = tokens[place].role == "defined" or has(nested(rest), "limit") > has(nested(rest), "mention")
     role = "definition" if is_definition else "examples"
     return [*tokens[:place], Token(role, tokens[place].start, tokens[-1].end, inner=rest)]
+
+
+def describes_drugs(lead_in: Tokens) -> bool:
+    """In "drugs that prolong the QT interval (amiodarone)" the examples are forbidden, whatever the rest means."""
+    words = [token for token in lead_in if token.role not in ("person", "with", "now", "ever", "other", "comma")]
+    if not words or any(token.role == "judgement" and token.word not in _EFFECTS for token in words):
+        return False
+    if has(words, "negation", "someone", "group", "allergy", "if", "span", "window", "limit"):
+        return False
+    if words[0].word == "of":
+        words = words[1:]
+    return bool(words) and words[0].word in ("that", "which")  # "drugs" is a filler

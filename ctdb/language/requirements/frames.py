@@ -1,7 +1,7 @@
 """What holds for a stretch of words because of what came before: a heading, a lead-in, or the start of a list."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ GLUE = frozenset(
         *("allergy", "family", "abnormal"),
     }
 )
+_AMONG_QUALIFIERS = frozenset({"qualifier", "or", "and", "comma"})
 # An example is given as significant already: "significant heart disease, such as infarction".
 _SETTLED_BY_EXAMPLES = frozenset({"significant", "serious", "major", "systemic"})
 
@@ -44,12 +45,13 @@ def qualifiers_of(tokens: Tokens) -> tuple[str, ...]:
     """ "Severe or uncontrolled chronic" gives ("severe|uncontrolled", "chronic")."""
     groups: list[str] = []
     joined = False
-    for token in tokens:
+    for place, token in enumerate(tokens):
         if token.role == "qualifier":
             groups.append(f"{groups.pop()}|{token.word}" if joined else token.word)
             joined = False
-        else:
-            joined = bool(groups) and (token.role == "or" or token.word == "to" or (joined and token.role == "comma"))
+        elif groups:
+            in_series = token.role == "comma" and (joined or _ends_in_or(tokens[place:]))
+            joined = token.role == "or" or token.word == "to" or in_series
     # "Active or prior" does not ask for an active one.
     is_optional = has(tokens, "or") and has(tokens, "ever") and any("active" in group for group in groups)
     # Nor does "chronic or current" ask for a chronic one.
@@ -61,6 +63,20 @@ def qualifiers_of(tokens: Tokens) -> tuple[str, ...]:
     if {"qualifier", "now"} in neighbours and len(groups) == 1:
         return ()
     return tuple(group for group in groups if not (is_optional and group == "active"))
+
+
+def _ends_in_or(tokens: Tokens) -> bool:
+    """ "Oral, rectal or inhaled"."""
+    return next((token.role for token in tokens if token.role not in ("comma", "qualifier")), None) == "or"
+
+
+def wanted_qualifiers(before: Tokens) -> tuple[str, ...]:
+    """Those right before a required thing. With anything between them they may be alternatives, so any one will do."""
+    run = list(takewhile(lambda token: token.role in _AMONG_QUALIFIERS or token.word == "to", reversed(before)))[::-1]
+    words = [token.word for token in run if token.role == "qualifier"]
+    if len(words) < sum(token.role == "qualifier" for token in before):
+        return ("|".join([*(token.word for token in before if token.role == "qualifier"), "other"]),)
+    return tuple(words) if len(words) == len(run) or not words else ("|".join(words),)
 
 
 def window_of(tokens: Iterable[Token]) -> Token | None:

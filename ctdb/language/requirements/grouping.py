@@ -3,7 +3,7 @@
 import re
 
 from ctdb.language.durations import UNITS
-from ctdb.language.facts import DAYS_IN, Mention
+from ctdb.language.facts import DAYS_IN
 from ctdb.language.requirements.tokens import Token, Tokens, first, has, nested
 from ctdb.language.traits import has_trait
 
@@ -21,6 +21,8 @@ def with_windows(tokens: Tokens) -> list[Token]:
         if skip:
             skip = False
             continue
+        if token.role in ("unit", "duration") and result and result[-1].word == "in the past":
+            result[-1] = Token("within", result[-1].start, result[-1].end)
         if token.role == "unit":
             is_window = bool(result) and result[-1].role == "within" and not (following and following.role == "unknown")
             days = float(DAYS_IN[UNITS[token.word]])  # "in the past year"
@@ -30,7 +32,11 @@ def with_windows(tokens: Tokens) -> list[Token]:
             continue
         before = next((each.role for each in reversed(result[-2:]) if each.role != "preposition"), None)
         after = following.role if following else None
-        if before == "within" or (before == "under" and after in ("since", "before")):
+        # "No steroids for 4 weeks before entry", "aspirin 7 days before surgery"
+        looks_back = (following is not None and following.word in ("before", "prior to")) and (
+            has(result, "cue") if before == "for" else before == "mention" and result[-1].role == "mention"
+        )
+        if before == "within" or looks_back or (before == "under" and after in ("since", "before")):
             role = "window"
         elif before == "over" and after == "since":
             role = "washout"
@@ -171,31 +177,3 @@ def with_definitions(tokens: Tokens) -> list[Token]:
             if len(named) == 1 and has_trait(named[0].concept_id, "measured"):
                 result[place] = Token("defined", token.start, token.end)
     return result
-
-
-def with_treatments(tokens: Tokens, text: str) -> list[Token]:
-    """In a cancer trial, "prior treatment" and "previously untreated" speak of anticancer therapy."""
-    result: list[Token] = []
-    is_advanced = any(token.word in ("metastatic", "advanced", "recurrent", "refractory") for token in tokens)
-    for place, token in enumerate(tokens):
-        mention = Mention(token.start, token.end, text[token.start : token.end], "CTDB:anticancer-therapy", "procedure")
-        atom = Token("mention", token.start, token.end, mention=mention)
-        if token.role == "untreated" and not is_advanced:
-            result.append(
-                Token("negation", token.start, token.end, inner=[Token("ever", token.start, token.start), atom])
-            )
-        elif token.role == "treatment" and _is_bare_treatment(tokens, place):
-            if place > 1 and tokens[place - 2].role == "not":
-                result[-2] = Token("cue", result[-2].start, result[-2].end, is_bare_no=True)
-                atom.negated_by = result[-2].start
-            result.append(atom)
-        else:
-            result.append(token)
-    return result
-
-
-def _is_bare_treatment(tokens: Tokens, place: int) -> bool:
-    rest = tokens[place + 1 :]
-    rest = rest[: first(rest, ("stop", "semicolon"))]
-    follows_prior = place > 0 and tokens[place - 1].role == "ever"
-    return follows_prior and (not rest or rest[0].role == "for") and not has(rest, "with")

@@ -5,11 +5,11 @@ in a required one, so that doubt about their reach never fails a patient.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from msgspec.structs import replace
 
-from ctdb.language.requirements.asides import with_trailing_asides
+from ctdb.language.requirements.asides import describes_drugs, with_trailing_asides
 from ctdb.language.requirements.atoms import limit_formula, mention_formula
 from ctdb.language.requirements.formula import OPEN, Formula, all_of, any_of
 from ctdb.language.requirements.frames import (
@@ -20,6 +20,7 @@ from ctdb.language.requirements.frames import (
     qualifiers_of,
     sex_of,
     under_lead_in,
+    wanted_qualifiers,
     window_of,
 )
 from ctdb.language.requirements.grouping import with_negations
@@ -49,6 +50,8 @@ def list_formula(tokens: Tokens, frame: Frame) -> Formula:
 
 
 def _negation_formula(token: Token, frame: Frame) -> Formula:
+    if frame.forbidden and token.inner and token.inner[0].word == "washout":
+        return OPEN  # "at least 4 weeks since surgery" under exclusion is a requirement in the wrong place
     scope = replace(frame.scope, qualifiers=(), except_concepts=() if frame.forbidden else frame.scope.except_concepts)
     return list_formula(token.inner, replace(frame, forbidden=not frame.forbidden, scope=scope, alternatives=False))
 
@@ -116,8 +119,20 @@ def _tails(items: Sequence[Segment], place: int) -> list[Token]:
         tails.append(Token("unknown", later[-1].end, later[-1].end))
     neighbour = next((at for at in range(place + 1, len(items)) if items[at].after_comma), len(items)) - 1
     for other in (items[at] for at in sorted({neighbour, len(items) - 1}) if at > place):
-        tails += _ending(other)
+        tails += [] if _is_other_drugs(other, item) else _ending(other)
     return tails
+
+
+def _is_other_drugs(later: Segment, item: Segment) -> bool:
+    """In "warfarin or drugs that thin the blood", the clause describes only the other drugs."""
+    clause = first(later.tokens, ("relative",))
+    if clause is None or later.tokens[clause].word not in ("that", "which", "containing"):
+        return False
+    named = [token.mention for token in item.tokens if token.mention]
+    heads = [token for token in later.tokens[:clause] if token.role not in GLUE]
+    is_headless = not heads and (clause == 0 or not has(later.tokens[clause:], "ever", "now", "window"))
+    is_drug = bool(named) and named[-1].category == "drug"
+    return is_drug and (later.tokens[clause].word == "containing" or (is_headless and later.joint == "or"))
 
 
 def _ending(item: Segment) -> Tokens:
@@ -179,6 +194,10 @@ def _forbidden_item(tokens: Tokens, frame: Frame) -> Formula:
     if has(tokens, *_LIMITS):
         return any_of([whole, OPEN]) if aside.role == "definition" and has(aside.inner, "mention") else whole
     place = tokens.index(aside)
+    if aside.role == "examples" and place == len(tokens) - 1 and describes_drugs(tokens[:place]):
+        named = all(token.mention.category == "drug" for token in aside.inner if token.mention)
+        examples = list_formula(aside.inner, replace(frame, alternatives=True, other=False)) if named else OPEN
+        return all_of([whole, examples])
     inner = replace(under_lead_in(frame, [token for token in tokens if token is not aside]), other=False)
     rest = _forbidden_parts([token for token in tokens[place + 1 :] if token.role not in _ASIDES], frame)
     heads = [token.mention for token in tokens[:place] if token.mention]
@@ -194,12 +213,16 @@ def _forbidden_item(tokens: Tokens, frame: Frame) -> Formula:
 
 def _without_own_disease(tokens: Tokens, frame: Frame) -> Tokens:
     """ "Prior chemotherapy for breast cancer", in a breast cancer trial, asks only about the chemotherapy."""
-    for place, (link, token) in enumerate(pairwise(tokens)):
+    for place, link in enumerate(tokens):
         is_treatment_of = link.word == "of" and place > 0 and tokens[place - 1].role == "treatment"
         treatments = [each.mention for each in tokens[:place] if each.mention]
         is_for = link.role == "for" and treatments and not has_trait(treatments[-1].concept_id, "general")
-        if (is_for or is_treatment_of) and _is_own_disease(token, frame):
-            return [*tokens[:place], *tokens[place + 2 :]]
+        if not (is_for or is_treatment_of):
+            continue
+        # "For acute or chronic hepatitis C"
+        rest = list(dropwhile(lambda each: each.word in ("acute", "chronic") or each.role == "or", tokens[place + 1 :]))
+        if rest and _is_own_disease(rest[0], frame):
+            return [*tokens[:place], *rest[1:]]
     return tokens
 
 
@@ -253,8 +276,13 @@ def _required_list(segments: Sequence[Segment], frame: Frame) -> Formula:
     choices: list[list[Formula]] = [[]]
     groups: list[Formula] = []
     lenient = False
+    if shared := _shared_age(segments, frame):
+        rest = [Segment(tokens=segments[0].tokens[len(shared) :]), *segments[1:]]
+        return all_of([_required_item(shared, narrowed(frame, shared), False), _required_list(rest, frame)])
     for before, segment in zip([None, *segments], segments, strict=False):
-        if before and segment.joint == "comma" and commas_join:
+        # "No neuropathy, no seizures"
+        adds_denial = segment.tokens[0].role == "negation" and "or" not in joints and not frame.alternatives
+        if before and segment.joint == "comma" and (commas_join or adds_denial):
             groups.append(any_of(map(all_of, choices)))
             choices = [[]]
         elif before and not (segment.joint == "and" and _both_are_meant(before, segment, frame, commas_join)):
@@ -266,6 +294,20 @@ def _required_list(segments: Sequence[Segment], frame: Frame) -> Formula:
         choices[-1].append(_required_item(segment.tokens, narrowed(own, segment.tokens), lenient))
         frame = replace(frame, timing=own.timing, scope=replace(frame.scope, sex=own.scope.sex))
     return all_of([*groups, any_of(map(all_of, choices))])
+
+
+def _shared_age(segments: Sequence[Segment], frame: Frame) -> Tokens:
+    """In "patients over 65 with asthma or COPD" the age holds for both."""
+    tokens = segments[0].tokens
+    if len(segments) < 2 or len(tokens) < 4 or frame.alternatives:
+        return ()
+    is_head = [each.role for each in tokens[:3]] == ["person", "limit", "with"]
+    others = [token for segment in segments[1:] for token in nested(segment.tokens)]
+    names_others = has(others, "person", "female", "male", "someone", "group", "with", *_LIMITS)
+    is_age = is_head and tokens[1].comparisons[0].variable == "age"
+    return (
+        tokens[:3] if is_age and not names_others and {each.joint for each in segments[1:]} <= {"or", "comma"} else ()
+    )
 
 
 def _sex(segment: Segment, frame: Frame) -> str | None:
@@ -297,7 +339,7 @@ def _required_item(tokens: Tokens, frame: Frame, lenient: bool) -> Formula:
             is_amount = len(before) > 1 and before[-1].role == "preposition" and before[-2].role in _LIMITS
             is_governed = is_amount or has_relation(before) or has(before, "relative", "group", "judgement", "under")
             is_other_thing = lenient or is_governed or following in ("unknown", "abnormal")
-            own = replace(frame, scope=replace(frame.scope, qualifiers=qualifiers_of(tokens[:place])))
+            own = replace(frame, scope=replace(frame.scope, qualifiers=wanted_qualifiers(before)))
             parts.append(OPEN if is_other_thing else mention_formula(token, own))
         elif token.role in _LIMITS:
             formula = limit_formula(token, frame)

@@ -13,14 +13,14 @@ from ctdb.language.requirements.grouping import (
     mark_allergens,
     with_brackets,
     with_definitions,
-    with_treatments,
     with_windows,
 )
+from ctdb.language.requirements.rewording import reworded
 from ctdb.language.requirements.scanning import Scan
 from ctdb.language.requirements.statements import criterion_formula, lead_in_frame, statements_of
 from ctdb.language.requirements.tiers import with_tiers
 from ctdb.language.requirements.tokens import Token, Tokens, has, nested, tokenize
-from ctdb.language.traits import CANCER, is_a
+from ctdb.language.requirements.treatments import usual_treatment, with_treatments
 
 # Past this a criterion is a page of prose. Its mentions and limits are kept, but it is not judged.
 _MOST_TOKENS = 250
@@ -37,8 +37,8 @@ def parse(criterion: Criterion, scan: Scan, frame: Frame, has_children: bool) ->
     text = criterion.text
     mentions, comparisons = scan.mentions, scan.comparisons
     lowered = text.lower()
-    speaks_of_treatment = ("treat" in lowered or "therap" in lowered) and _is_cancer_trial(frame)
-    if not (mentions or comparisons or has_children or speaks_of_treatment):
+    treatment = usual_treatment(frame.own_concepts) if "treat" in lowered or "therap" in lowered else None
+    if not (mentions or comparisons or has_children or treatment):
         return Parsed((), (), OPEN, frame)
 
     contexts = list(map(context_of, scan.cues))
@@ -47,18 +47,15 @@ def parse(criterion: Criterion, scan: Scan, frame: Frame, has_children: bool) ->
     tokens = scan.tokens or tokenize(text, mentions, comparisons, scan.cues)
     if len(tokens) > _MOST_TOKENS:
         return Parsed(found, limits, OPEN, replace(frame, lenient=True))
-    if speaks_of_treatment:
-        tokens = with_treatments(tokens, text)
+    tokens = reworded(tokens)
+    if treatment:
+        tokens = with_treatments(tokens, text, treatment)
         found += _implied_mentions(tokens, mentions)
     mark_allergens(tokens, text)
     tokens = with_brackets(with_tiers(with_windows(with_definitions(tokens))))
     if not has_children:
         return Parsed(found, limits, criterion_formula(tokens, frame), frame)
     return Parsed(found, limits, *_with_children(tokens, frame))
-
-
-def _is_cancer_trial(frame: Frame) -> bool:
-    return any(is_a(concept, CANCER) for concept in frame.own_concepts)
 
 
 def _implied_mentions(tokens: Tokens, mentions: Sequence[Mention]) -> list[tuple[Mention, Context]]:

@@ -1,6 +1,7 @@
 """Reads a criterion's sentences: who is barred, who must do what, on what condition, and with what exception."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -107,8 +108,19 @@ def opens_with_negation(words: Tokens) -> int | None:
     return place if place is not None and words[place].role in _NEGATIONS else None
 
 
+def _is_stock(lead_in: Tokens) -> bool:
+    """ "Volunteers will qualify for the study if they meet the following criteria" says nothing of whom."""
+    plain = ("person", "with", "preposition", "for", "if", "following", "one_of", "enrolment", "and", "or", "comma")
+    words = [token for token in lead_in if token.role not in plain and token.word != "will"]
+    is_for_both = has(words, "female") and has(words, "male")
+    is_plain = all(is_for_both and token.role in ("female", "male") for token in words)
+    return is_plain and has(lead_in, "following") and has(lead_in, "enrolment")
+
+
 def lead_in_frame(lead_in: Tokens, frame: Frame) -> Frame:
     """The frame of what follows "none of the following:", "adequate organ function:" or "for children:"."""
+    if _is_stock(lead_in):
+        return replace(frame, alternatives=has(lead_in, "one_of"))
     negation = opens_with_negation(lead_in)
     marker = first(lead_in, ("barred", "eligible"))
     if marker is not None and _is_empty(lead_in[:marker]):
@@ -138,6 +150,10 @@ def _statement_formula(tokens: Tokens, frame: Frame) -> Formula:
         if not has(words, *ATOMS, *_NEGATIONS):
             return OPEN  # "except in children, ..."
         parts.exceptions.append(exception)
+        # "Surgery, other than biopsy, within 4 weeks"
+        if (frame.forbidden or has(words, *_NEGATIONS)) and has(exception, "comma") and not has(words, "window"):
+            resumed = [each for comma, each in pairwise(exception) if comma.role == "comma" and each.role == "window"]
+            words = [*words, *resumed]
     rule = _conditional_formula(words, frame)
     for condition in parts.conditions:
         rule = any_of([_unless_met(condition, frame), rule])
@@ -195,7 +211,7 @@ def _plain_formula(words: Tokens, frame: Frame) -> Formula:
         if frame.forbidden and opens_with_negation(demand) is None:
             return OPEN  # under exclusion, it may be a demand or the thing excluded
         frame = replace(narrowed(frame, _only_sex(subject)), forbidden=False)
-        if _is_empty(subject):
+        if _is_empty(subject) or _is_the_tumor(subject):
             return list_formula(demand, frame)
         if has(subject, "limit", "tiers", *_NEGATIONS) and has(subject[-3:], "and", "comma"):
             return all_of([list_formula(subject, frame), list_formula(demand, replace(frame, lenient=True))])
@@ -209,6 +225,13 @@ def _plain_formula(words: Tokens, frame: Frame) -> Formula:
         if (words[0].is_bare_no or is_state) and not _names_own_disease(words, frame):
             return OPEN
     return list_formula(words, frame)
+
+
+def _is_the_tumor(subject: Tokens) -> bool:
+    """ "The tumor must be HER2-negative" speaks of every patient's."""
+    words = [token for token in subject if token.word not in ("invasive", "primary")]
+    mention = words[0].mention if len(words) == 1 else None
+    return mention is not None and mention.text.lower() in ("tumor", "tumour", "tumors", "tumours", "cancer")
 
 
 def _names_own_disease(words: Tokens, frame: Frame) -> bool:

@@ -79,7 +79,7 @@ def tokenize(
     layout = _Layout(text)
     layout.add(_limits(text, comparisons, cues[len(mentions) :]))
     words = list(_words(text))
-    layout.add(token for token in words if token.role in ("allergy", "untreated", "idiom", "this_disease"))
+    layout.add(token for token in words if token.role in ("allergy", "untreated", "naive_to", "idiom", "this_disease"))
     findings = [each for each in mentions if each.category not in ("test", "procedure")]
     layout.add(
         Token("idiom", start, end)

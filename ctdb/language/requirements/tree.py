@@ -57,8 +57,9 @@ def read_requirements(
     for node in nodes.values():
         # A trial that also takes healthy people does not require its disease of everyone.
         diseases = [leaf for leaf in leaves(node.parsed.formula) if takes_controls and _wants_disease(leaf)]
-        if doubted or diseases:
-            node.relax({*doubted, *diseases})
+        groups = [leaf for leaf in node.decisive_leaves() if _names_an_age_group(leaf, node, ages)]
+        if doubted or diseases or groups:
+            node.relax({*doubted, *diseases, *groups})
     _mark_binding(nodes)
     return [_requirement(node) for node in nodes.values()]
 
@@ -136,6 +137,18 @@ def _contradicts_ages(leaf: Leaf, ages: Interval) -> bool:
     # The last year is left out: "> 90" and a maximum of 90 share it.
     high = ages.high - 1 if ages.high is not None and ages.high - (ages.low or 0) > 2 else ages.high
     return not intervals.overlap([_allowed(leaf.about, leaf.wanted) or (), (Interval(ages.low, high, False, False),)])
+
+
+def _names_an_age_group(leaf: Leaf, node: _Node, ages: Interval) -> bool:
+    """ "Patients over 65 score 24 or more", in a trial registered from 18, says whom the rest of the rule is for."""
+    if not isinstance(leaf.about, Comparison) or leaf.about.variable != "age" or not leaf.wanted:
+        return False
+    if sum(each is OPEN for each in leaves(node.parsed.formula)) < 2 or not leaf.about.values:
+        return False
+    low, high = leaf.about.values[0].low, leaf.about.values[-1].high
+    if low is not None and high is not None:
+        return False
+    return (low or 0) > (ages.low or 0) + 2 or (high is not None and high + 2 < (ages.high or high))
 
 
 def _is_outright(banned: Leaf, wanted_concept: str) -> bool:
