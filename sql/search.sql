@@ -19,16 +19,26 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 $$;
 COMMENT ON FUNCTION ctdb_internal.idf IS 'Lucene''s IDF, which is never negative, for the terms that an index holds.';
 
+CREATE OR REPLACE FUNCTION ctdb_internal.impacts(index_name text, terms integer[], weights real[])
+RETURNS TABLE (term integer, impact real)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT term, (weight * idf)::real
+    FROM unnest(terms, weights) AS query (term, weight)
+    JOIN ctdb_internal.idf(index_name, terms) USING (term)
+    ORDER BY 2 DESC, 1
+    LIMIT 16000  -- all that a sparsevec holds
+$$;
+COMMENT ON FUNCTION ctdb_internal.impacts IS 'What one unit of saturation in each query term adds to a score.';
+
+CREATE OR REPLACE FUNCTION ctdb_internal.sparse(terms integer[], impacts real[]) RETURNS sparsevec
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT ('{' || coalesce(string_agg((term + 1) || ':' || impact, ','), '') || '}/1000000000')::sparsevec
+    FROM unnest(terms, impacts) AS query (term, impact)
+$$;
+
 CREATE OR REPLACE FUNCTION ctdb_internal.query_vector(index_name text, terms integer[], weights real[]) RETURNS sparsevec
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT ('{' || coalesce(string_agg((term + 1) || ':' || weight, ','), '') || '}/1000000000')::sparsevec
-    FROM (
-        SELECT term, (weight * idf)::real AS weight
-        FROM unnest(terms, weights) AS query (term, weight)
-        JOIN ctdb_internal.idf(index_name, terms) USING (term)
-        ORDER BY 2 DESC, 1
-        LIMIT 16000  -- all that a sparsevec holds
-    ) AS weighted
+    SELECT ctdb_internal.sparse(array_agg(term), array_agg(impact)) FROM ctdb_internal.impacts(index_name, terms, weights)
 $$;
 
 CREATE OR REPLACE FUNCTION ctdb_internal.has_status(status text, statuses text[]) RETURNS boolean
@@ -41,39 +51,77 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (age IS NULL OR trial_ages && age) AND (sex IS NULL OR trial_sex = 'ALL' OR trial_sex = sex);
 COMMENT ON FUNCTION ctdb_internal.admits IS 'False only when the registry''s age or sex field surely rules a patient out.';
 
+CREATE OR REPLACE FUNCTION ctdb_internal.lowest_levels(terms integer[], impacts real[], budget integer)
+RETURNS TABLE (term integer, impact real, level integer)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT term, impact, coalesce(min(level) FILTER (WHERE spent < budget), 16)
+    FROM (
+        SELECT term, impact, level,
+            sum(postings) OVER (ORDER BY impact * (level + 1) DESC, term ROWS UNBOUNDED PRECEDING) - postings AS spent
+        FROM unnest(terms, impacts) AS query (term, impact)
+        CROSS JOIN LATERAL (
+            SELECT sum(df_heading)::real AS headed, sum(df_main - df_heading)::real AS others
+            FROM ctdb_internal.postings WHERE postings.term = query.term
+        ) AS counted
+        -- How postings usually spread over the levels, when the term is in the trial's heading and when it is not.
+        CROSS JOIN (VALUES
+            (14, 0.04, 0), (12, 0.28, 0.001), (10, 0.33, 0.009), (8, 0.2, 0.04), (6, 0.1, 0.17), (4, 0.04, 0.33),
+            (2, 0.01, 0.35), (0, 0::real, 0.1::real)
+        ) AS usual (level, of_headed, of_others)
+        CROSS JOIN LATERAL (SELECT headed * of_headed + others * of_others) AS expected (postings)
+    ) AS ordered
+    GROUP BY term, impact
+$$;
+COMMENT ON FUNCTION ctdb_internal.lowest_levels IS
+'How far down to read each term''s postings, so that about budget of them are read: those that add most to a score. Level 16 is none.';
+
 CREATE OR REPLACE FUNCTION ctdb_internal.retrieve(
     terms integer[], weights real[], top integer, statuses text[] DEFAULT NULL, age numrange DEFAULT NULL,
-    patient_sex text DEFAULT NULL, exact boolean DEFAULT false, filters jsonb DEFAULT NULL
+    patient_sex text DEFAULT NULL, exact boolean DEFAULT false, filters jsonb DEFAULT NULL, budget integer DEFAULT NULL
 ) RETURNS TABLE (nct_id text, score double precision)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
-    query sparsevec := ctdb_internal.query_vector('main', terms, weights);
-    pool integer := greatest(1000, 2 * least(top, 100000000));
-    -- A posting counts when its saturation times its term's IDF reaches this.
-    strong CONSTANT real := 4.5;
+    trials CONSTANT bigint := (SELECT sum(added - removed) FROM ctdb_internal.batches);
+    pool CONSTANT integer := 200 + 2 * least(top, 1000000);
     level_step CONSTANT integer := 1 << 27;
+    query sparsevec;
+    query_terms integer[];
+    impacts real[];
+    levels integer[];
     found_ids text[];
     found_scores double precision[];
 BEGIN
-    IF NOT exact THEN
+    SELECT array_agg(term), array_agg(impact), ctdb_internal.sparse(array_agg(term), array_agg(impact))
+    INTO query_terms, impacts, query
+    FROM ctdb_internal.impacts('main', terms, weights);
+    IF query_terms IS NULL THEN
+        RETURN;
+    END IF;
+
+    -- A list of named trials is quicker to score in full.
+    IF NOT exact AND filters -> 'nct_ids' IS NULL THEN
+        SELECT array_agg(term), array_agg(impact), array_agg(level) INTO query_terms, impacts, levels
+        FROM ctdb_internal.lowest_levels(
+            query_terms, impacts, coalesce(budget, greatest(100 * sqrt(trials), 30 * pool)::integer)
+        );
+
         SELECT array_agg(nct_id), array_agg(score) INTO found_ids, found_scores
         FROM (
             SELECT document.nct_id, document.score
             FROM (
-                SELECT entry % level_step AS id, sum(impact * (entry / level_step + 0.5::real)) AS estimate
+                SELECT entry % level_step AS id, sum(impact * (entry / level_step + 0.5::real)::real) AS estimate
                 FROM (
-                    SELECT (weight * idf)::real AS impact, unnest(entries[
-                        width_bucket(floor(4 * strong / idf)::integer * level_step, entries) + 1:
-                    ]) AS entry
-                    FROM unnest(terms, weights) AS query (term, weight)
-                    JOIN ctdb_internal.idf('main', terms) USING (term)
-                    JOIN ctdb_internal.postings USING (term)
-                    WHERE idf > strong / 4
+                    SELECT impact, unnest(entries[width_bucket(level * level_step, entries) + 1:]) AS entry
+                    FROM unnest(query_terms, impacts, levels) AS wanted (term, impact, level)
+                    CROSS JOIN LATERAL (
+                        SELECT entries FROM ctdb_internal.postings WHERE postings.term = wanted.term OFFSET 0
+                    ) AS list
+                    WHERE level < 16
                 ) AS strong_postings
                 GROUP BY 1
                 ORDER BY 2 DESC, 1
-                LIMIT 7 * pool  -- when fewer than one in seven pass the filters, a scan is cheaper
+                LIMIT greatest(trials / 8, 8 * pool)  -- past this many look-ups, a scan is cheaper
             ) AS candidate
             -- Filters are checked in score order, and only until the pool is full.
             CROSS JOIN LATERAL (
@@ -108,7 +156,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION ctdb_internal.retrieve IS
-'The best trials by BM25. Strong postings pick a pool, which is rescored exactly; a pool that stays short means a scan.';
+'The best trials by BM25. A budget of the strongest postings picks a pool, which is rescored exactly; a pool that stays short means a scan.';
 
 CREATE OR REPLACE FUNCTION ctdb_internal.age_span(age_years numeric) RETURNS numrange
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE

@@ -1,42 +1,62 @@
-"""Our own run."""
+"""Our own run: find the patient's problems, retrieve trials for them, rerank, and demote the excluded."""
 
-from sqlalchemy import Connection, text
+from collections.abc import Sequence
+from dataclasses import replace
 
+from sqlalchemy import Connection
+
+from ctdb.matching import verdicts
 from ctdb.matching.options import Options
+from ctdb.matching.ranking.features import describe, joined
+from ctdb.matching.ranking.guesses import matched_problems
+from ctdb.matching.ranking.neural import describe_neural
+from ctdb.matching.ranking.pool import find_hits
+from ctdb.matching.ranking.search import SECOND_POOL, Search, understand
+from ctdb.matching.ranking.weights import Weights, current
 from ctdb.matching.results import Hit
-from ctdb.matching.verdicts import judge
 from ctdb.patient import Patient
-from ctdb.store.numbers import range_literal
 
-_RETRIEVE = text("""
-    SELECT found.* FROM ctdb_internal.query_terms(:words),
-        ctdb_internal.retrieve(terms, weights, :top, :statuses, CAST(:age AS numrange), :sex,
-            filters => CAST(:filters AS jsonb)) AS found
-""")
+# Beyond the list's own length, so that one call for verdicts is usually enough.
+_SPARE_VERDICTS = 5
 
 
 def retrieve(connection: Connection, patient: Patient, options: Options) -> list[Hit]:
-    words = list(patient.note)
-    for each in patient.findings:
-        if each.context.negated or each.context.family:
-            words[each.mention.start : each.mention.end] = " " * len(each.mention.text)
-    age = patient.age_years and range_literal(patient.age_years)
-    person = {"age": None, "sex": None} if options.any_age_and_sex else {"age": age, "sex": patient.sex}
-    query = {
-        "words": "".join(words),
-        "top": options.top,
-        "statuses": options.status_list,
-        "filters": options.filters,
-        **person,
-    }
-    return [Hit(*row) for row in connection.execute(_RETRIEVE, query)]
+    """One BM25 search with the note's weighted words: no reranker and no verdicts."""
+    search = Search(connection, patient)
+    return find_hits(connection, patient, options, search.broad(search.query.weighted(current().words)))
 
 
-def rank(connection: Connection, patient: Patient, options: Options) -> list[Hit]:
-    from dataclasses import replace
+def rank(connection: Connection, patient: Patient, options: Options, weights: Weights | None = None) -> list[Hit]:
+    """A shorter list is the start of a longer one. Past the reranker's pool, trials follow in BM25's order."""
+    weights = weights or current()
+    search, case = understand(connection, patient, weights)
+    if not (pool := search.second_pass(case, options)):
+        return []
+    neural = describe_neural(search, pool)
+    scores = joined(describe(case, pool) | neural).scores(weights.reranker(neural))
+    hits = list(map(Hit, pool.nct_ids, scores.tolist(), matched_problems(case, pool)))
+    hits = _demote_excluded(connection, patient, hits, weights.demotion, options.top)
+    if len(hits) == SECOND_POOL < options.top:
+        hits += _rest(hits, find_hits(connection, patient, options, case.fused))
+    return hits[: options.top]
 
-    hits = retrieve(connection, patient, replace(options, top=max(options.top, 100)))
-    judged = judge(connection, patient, [hit.nct_id for hit in hits[:100]])
-    excluded = {each.nct_id for each in judged.values() if each.verdict == "excluded"}
-    hits = [replace(hit, score=hit.score * 0.85) if hit.nct_id in excluded else hit for hit in hits]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.nct_id))[: options.top]
+
+def _demote_excluded(connection: Connection, patient: Patient, hits: list[Hit], demotion: float, top: int) -> list[Hit]:
+    """A verdict only lowers a score, so trials are judged from the best down until the top is settled."""
+    judged: set[str] = set()
+    while True:
+        hits = sorted(hits, key=lambda hit: (-hit.score, hit.nct_id))
+        if judged.issuperset(hit.nct_id for hit in hits[:top]):
+            return hits
+        asked = [hit.nct_id for hit in hits[: top + _SPARE_VERDICTS + len(judged)] if hit.nct_id not in judged]
+        excluded = set(asked) - verdicts.not_excluded(connection, patient, asked)
+        hits = [replace(hit, score=hit.score - demotion) if hit.nct_id in excluded else hit for hit in hits]
+        judged.update(asked)
+
+
+def _rest(reranked: Sequence[Hit], retrieved: Sequence[Hit]) -> list[Hit]:
+    """Scored below the reranked ones, since TREC's tools sort by score."""
+    known, lowest = {hit.nct_id for hit in reranked}, reranked[-1].score
+    return [
+        Hit(hit.nct_id, lowest - 2 + hit.score / retrieved[0].score) for hit in retrieved if hit.nct_id not in known
+    ]
