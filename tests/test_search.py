@@ -56,7 +56,8 @@ def test_scores_agree_with_bm25s(ctdb, texts, words):
 
 
 def pruned(ctdb, words, budget):
-    statement = "SELECT found.* FROM ctdb_internal.query_terms(%s), ctdb_internal.retrieve(terms, weights, 10, budget => %s::integer) AS found"
+    statement = """SELECT found.* FROM ctdb_internal.query_terms(%s),
+        ctdb_internal.retrieve(terms, weights, 10, budget => %s::integer) AS found"""
     return ctdb.rows(statement, words, budget)
 
 

@@ -12,6 +12,7 @@ from ctdb.matching import candidates, details, runs, verdicts
 from ctdb.matching.hiding import count_hidden, hiding_filters
 from ctdb.matching.options import SOUGHT_DEPTH, Options
 from ctdb.matching.privacy import discreet
+from ctdb.matching.ranking.guesses import guessed_conditions
 from ctdb.matching.results import Check, Coverage, Hidden, Hit, Match, Screening
 from ctdb.patient import Patient
 from ctdb.store.connection import Database, explained
@@ -69,7 +70,11 @@ class Matcher:
         """The matches, and what to find out next. Counting what the filters hid takes a second search."""
         with self.reading() as connection:
             found = _screening(connection, patient, options, runs.rank(connection, patient, options), criteria)
-            return replace(found, hidden=_hidden(connection, patient, options) if hidden else ())
+            return replace(
+                found,
+                guesses=guessed_conditions(connection, patient) if options.run == "default" else (),
+                hidden=_hidden(connection, patient, options) if hidden else (),
+            )
 
     def screen_for(self, patient: Patient, nct_id: str, *, criteria: bool = False) -> Screening:
         """With the one trial as its match, whatever the status. `candidates.best_first` orders several."""

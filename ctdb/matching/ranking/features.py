@@ -143,7 +143,7 @@ def _soft_eligibility(case: Case, pool: Pool) -> Columns:
 
 
 def _neighbours(pool: Pool, relevance: Floats) -> Columns:
-    """Trials like a relevant one tend to be relevant. Vectors are hashed to a short sketch, which is quick to compare."""
+    """Trials like a relevant one tend to be relevant. Vectors are hashed to a short sketch, quick to compare."""
     main = pool["main"]
     slots = main.terms & 0xFFFF
     rarity = np.log(1 + len(pool) / np.bincount(slots)[slots])

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from ctdb.matching import verdicts
 from ctdb.matching.ranking.features import Case, Columns, describe, joined
-from ctdb.matching.ranking.neural import describe_neural
 from ctdb.matching.ranking.fitting import Example, WordExample, fit_problems, fit_trials, fit_words
+from ctdb.matching.ranking.neural import describe_neural
 from ctdb.matching.ranking.pool import Pool, Profile, named_profiles
 from ctdb.matching.ranking.problems import closeness
 from ctdb.matching.ranking.search import FirstPass, Search
