@@ -79,7 +79,9 @@ CREATE OR REPLACE FUNCTION ctdb_internal.retrieve(
     terms integer[], weights real[], top integer, statuses text[] DEFAULT NULL, age numrange DEFAULT NULL,
     patient_sex text DEFAULT NULL, exact boolean DEFAULT false, filters jsonb DEFAULT NULL, budget integer DEFAULT NULL
 ) RETURNS TABLE (nct_id text, score double precision)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+-- A parallel plan for the filters would start its workers again for each trial.
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan
+SET max_parallel_workers_per_gather = 0 AS $$
 #variable_conflict use_column
 DECLARE
     trials CONSTANT bigint := (SELECT sum(added - removed) FROM ctdb_internal.batches);
