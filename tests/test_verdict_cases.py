@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ctdb.language.data import table
+from ctdb.language.traits import named
+
 CASES = Path(__file__).with_name("cases")
 HEADINGS = {"+": "Inclusion Criteria:", "-": "Exclusion Criteria:"}
 
@@ -50,3 +53,30 @@ def test_verdict(ctdb, number):
     trial, note, expected = ALL[number]
     [check] = ctdb.json("check", f"NCT{number:08}", "--text", note)
     assert check["verdict"] == expected, f"{trial['eligibility'][19:]!r} {note!r}"
+
+
+@pytest.mark.parametrize("number", range(0, len(ALL), 9))
+def test_a_fact_that_no_criterion_mentions_changes_no_verdict(ctdb, number):
+    note = ALL[number][1]
+    [before], [after] = (
+        ctdb.json("check", f"NCT{number:08}", "--text", text)
+        for text in (note, f"{note}\n\nAssessment: Denies tinnitus.")
+    )
+    assert [each["verdict"] for each in after["criteria"]] == [each["verdict"] for each in before["criteria"]]
+    assert after["verdict"] == before["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("concept_traits", "kinds_of"),
+        ("concept_traits", "exactly"),
+        ("concept_traits", "but_not"),
+        ("exclusive_concepts", "names"),
+        ("usual_treatments", "disease"),
+        ("usual_treatments", "treatment"),
+    ],
+)
+def test_every_name_in_a_rule_table_is_a_concept(name, column):
+    names = [each for row in table(name) for each in (row[column] or "").split("|") if each]
+    assert [each for each in names if not named(each)] == []

@@ -51,8 +51,10 @@ def shut_down(data: Path) -> bool:
     pid = _pid_file_line(data, 0) if is_listening(data) else None
     if not pid:
         return False
+    # PostgreSQL 18 never finishes a fast shutdown that comes while it recovers from the crash of one of its processes.
+    recovering = not is_ready(data) and _pid_file_line(data, _STATUS_LINE) == b"ready"
     with suppress(ProcessLookupError):
-        os.kill(int(pid), signal.SIGINT)
+        os.kill(int(pid), signal.SIGQUIT if recovering else signal.SIGINT)
     while is_listening(data) and _pid_file_line(data, 0) == pid:
         time.sleep(POLL_SECONDS)
     # The file goes a moment after the socket, or never if the server was killed meanwhile.
