@@ -293,6 +293,17 @@ def test_start_waits_while_the_server_recovers_from_a_crashed_backend(running):
     assert query(running, "SELECT 1") == 1
 
 
+def test_stop_ends_a_server_that_recovers_from_a_crashed_backend(running):
+    query(running, "CREATE TABLE before_the_crash AS SELECT 7 AS n")
+    with psycopg.connect(running.url("postgres")) as crashing, psycopg.connect(running.url("postgres")) as witness:
+        os.kill(crashing.info.backend_pid, signal.SIGKILL)
+        with pytest.raises(psycopg.OperationalError):
+            witness.execute("SELECT pg_sleep(60)")
+    assert running.stop()
+    running.start()
+    assert query(running, "SELECT n FROM before_the_crash") == 7
+
+
 def test_a_long_recovery_is_waited_for_and_outlives_ctrl_c(fresh, monkeypatch):
     fresh.start()
     query(fresh, "ALTER SYSTEM SET hot_standby = off")
