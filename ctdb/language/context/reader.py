@@ -30,6 +30,7 @@ _PREFIX = re.compile(rf"\b(?:{'|'.join(_PREFIXES)})$", re.I)
 _MINUS = re.compile(r"-(?:[,.;)/\n]|$)")  # HER2-, ER+
 _LINKS = re.compile(rf"(?:\s*{any_of('link')}){{0,5}}\s*", re.I)
 _NOT = re.compile(r"not\b|n't", re.I)
+_DENIES_VERB = re.compile(r"\b(?:never|neither|nor) $", re.I)  # the verb in "never drinks" opens no new clause
 _PAST_INSIDE = re.compile(r"\s(?:previously|ever)\s", re.I)
 
 
@@ -113,11 +114,15 @@ def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) ->
         return
     yield from answers
     for start, end, rules in found:
+        if all(rule.reach == "stop" for rule in rules) and _DENIES_VERB.search(text, max(start - 12, 0), start):
+            continue
         # As in "fever without source"
         first = start - all(rule.reach == "stop" for rule in rules)  # a stop may open a name: "drinks alcohol"
         is_in_name = any(low <= first and end <= high and high - low > end - start for low, high in targets)
         if not is_in_name and not any(each.cue.start <= start < each.cue.end for each in answers):
-            yield from _place(text, (start, end), rules, sentence, targets)
+            # A cue ends where a name begins: "does not drink" and "drink alcohol".
+            last = min((low for low, high in targets if start < low < end < high), default=end)
+            yield from _place(text, (start, start + len(text[start:last].rstrip())), rules, sentence, targets)
     yield from affixes
 
 
