@@ -101,7 +101,7 @@ def _screening(
         patient,
         matches,
         details.questions(connection, patient, matches),
-        criteria={hit.nct_id: verdicts.check(connection, patient, hit.nct_id).criteria for hit in hits if criteria},
+        criteria=verdicts.checked_criteria(connection, patient, [hit.nct_id for hit in hits]) if criteria else {},
     )
 
 

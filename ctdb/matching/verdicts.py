@@ -13,7 +13,7 @@ from ctdb.store.lookup import find_trial
 _TRIALS = text("SELECT * FROM ctdb.trial_verdicts(CAST(:chart AS jsonb), :nct_ids)")
 _KEPT = text("SELECT * FROM ctdb.not_excluded(CAST(:chart AS jsonb), :nct_ids)")
 _CRITERIA = text("""
-    SELECT kind, position, text, verdict, evidence, depth, logic, criteria.cohort
+    SELECT criteria.nct_id, kind, position, text, verdict, evidence, depth, logic, criteria.cohort
     FROM ctdb.criterion_verdicts(CAST(:chart AS jsonb), :nct_ids) JOIN ctdb.criteria ON id = criterion_id
     ORDER BY position
 """)
@@ -31,14 +31,25 @@ def not_excluded(connection: Connection, patient: Patient, nct_ids: Sequence[str
 def check(connection: Connection, patient: Patient, nct_id: str) -> Check:
     trial = find_trial(connection, nct_id)
     judgment = judge(connection, patient, [trial.nct_id])[trial.nct_id]
-    rows = connection.execute(_CRITERIA, {"chart": chart(patient), "nct_ids": [trial.nct_id]})
-    criteria = [CheckedCriterion(*row) for row in rows]
-    note = patient.words((0, len(patient.note)))
     return Check(
         *(patient.id, trial.nct_id, trial.brief_title, trial.overall_status),
         *(judgment.verdict, judgment.reason, judgment.evidence),
-        [replace(each, evidence=sorted(_evidence(criteria, at), key=note.find)) for at, each in enumerate(criteria)],
+        checked_criteria(connection, patient, [trial.nct_id])[trial.nct_id],
     )
+
+
+def checked_criteria(
+    connection: Connection, patient: Patient, nct_ids: Sequence[str]
+) -> dict[str, list[CheckedCriterion]]:
+    """In one query, since most of its cost is the patient's and not the trial's."""
+    found: dict[str, list[CheckedCriterion]] = {nct_id: [] for nct_id in nct_ids}
+    for nct_id, *row in connection.execute(_CRITERIA, {"chart": chart(patient), "nct_ids": list(nct_ids)}):
+        found[nct_id].append(CheckedCriterion(*row))
+    note = patient.words((0, len(patient.note)))
+    return {
+        nct_id: [replace(each, evidence=sorted(_evidence(own, at), key=note.find)) for at, each in enumerate(own)]
+        for nct_id, own in found.items()
+    }
 
 
 def _evidence(criteria: Sequence[CheckedCriterion], place: int) -> list[str]:
