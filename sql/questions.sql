@@ -20,6 +20,12 @@ LANGUAGE sql STABLE SET jit = off SET plan_cache_mode = force_custom_plan AS $$
         FROM jsonb_to_recordset(patient -> 'findings') AS finding (concept_id text, state text, subject text),
             ctdb.ancestors(finding.concept_id) AS above
         WHERE subject = 'patient' AND (state = 'present' OR state = 'absent' AND above.concept_id = finding.concept_id)
+        UNION
+        -- "Pregnancy or dialysis" stays unknown for a man, but not for want of a pregnancy test.
+        SELECT below.concept_id
+        FROM jsonb_to_recordset(patient -> 'findings') AS finding (concept_id text, state text),
+            ctdb.descendants(finding.concept_id) AS below
+        WHERE state = 'inapplicable'
     ), parts AS (
         SELECT criterion_id, 'measurement' AS kind, variable AS id, label AS name, clauses, decisive, applies_to_sex
         FROM ctdb.ranges JOIN ctdb.variables USING (variable)

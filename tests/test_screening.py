@@ -185,6 +185,18 @@ def test_an_answer_settles_as_many_criteria_as_promised(ctdb):
     assert (first["criteria"], first["trials"]) == (3, ["NCT00000011", "NCT00000012", "NCT00000013"])
 
 
+@pytest.mark.parametrize(
+    ("who", "is_asked"),
+    [("30-year-old woman", True), ("30-year-old man", False), ("5-year-old girl", False), ("80-year-old woman", False)],
+)
+def test_pregnancy_is_asked_only_of_those_who_could_be_pregnant(empty, study, jsonl, who, is_asked):
+    empty(
+        "load", jsonl([study(1, f"{CRITERIA}\nExclusion Criteria:\n* Pregnancy or poor veins", "Asthma", ["Asthma"])])
+    )
+    names = [each["name"] for each in empty.json("match", "--text", f"{who} with asthma.")[0]["questions"]]
+    assert any(name.startswith("Pregnancy") for name in names) == is_asked
+
+
 def test_a_missing_age_is_asked_for(loaded):
     assert loaded.json("match", "--text", "Heart failure.")[0]["questions"][0]["id"] == "age"
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
+from ctdb.language.traits import is_kind
 from ctdb.matching import verdicts
 from ctdb.matching.chart import chart
 from ctdb.matching.options import Options
@@ -15,6 +16,8 @@ from ctdb.store.status import data_date
 from ctdb.trial import Contact
 
 QUESTIONS = 5
+# Outside these ages a question about pregnancy only takes the place of a useful one. No verdict depends on them.
+_FERTILE_YEARS = (9, 60)
 
 _REGISTERED = re.compile(r"NCT\d{8}")
 _TRIALS = text("""
@@ -32,7 +35,7 @@ _TRIALS = text("""
     LEFT JOIN ctdb.sites ON (sites.nct_id, sites.position) = (trials.nct_id, nearest.position)
     WHERE trials.nct_id = ANY (:nct_ids)
 """)
-_QUESTIONS = text("SELECT * FROM ctdb.open_questions(CAST(:chart AS jsonb), :nct_ids) LIMIT :most")
+_QUESTIONS = text("SELECT * FROM ctdb.open_questions(CAST(:chart AS jsonb), :nct_ids)")
 _SITES = text("""
     SELECT count(*), count(*) - count(latitude)
     FROM ctdb_internal.open_sites(CAST(:filters AS jsonb)) JOIN ctdb.trials USING (nct_id)
@@ -85,8 +88,17 @@ def _contact(parts: Sequence[str | None]) -> Contact | None:
 def questions(connection: Connection, patient: Patient, found: Sequence[Match]) -> list[Question]:
     """A trial that already excludes the patient asks nothing."""
     nct_ids = [each.nct_id for each in found if each.verdict == "possible"]
-    rows = connection.execute(_QUESTIONS, {"chart": chart(patient), "nct_ids": nct_ids, "most": QUESTIONS})
-    return [Question(kind, id, _capitalized(name), *counts) for kind, id, name, *counts in rows]
+    rows = connection.execute(_QUESTIONS, {"chart": chart(patient), "nct_ids": nct_ids})
+    asked = [Question(kind, id, _capitalized(name), *counts) for kind, id, name, *counts in rows]
+    return [each for each in asked if not _is_moot(each, patient)][:QUESTIONS]
+
+
+def _is_moot(question: Question, patient: Patient) -> bool:
+    if question.kind != "finding" or not (age := patient.age_years):
+        return False
+    youngest, oldest = _FERTILE_YEARS
+    is_outside = (age.high is not None and age.high <= youngest) or (age.low or 0) >= oldest
+    return is_outside and is_kind(question.id, "pregnancy|breastfeeding|childbearing potential")
 
 
 def _capitalized(name: str) -> str:

@@ -58,7 +58,9 @@ def address(site: NearestSite) -> str:
 def where(match: Match, near: Near | None) -> str:
     site = match.site
     if site is None:
-        return counted(match.open_sites, "open site") if match.open_sites else "No open site is listed"
+        # A closed trial's sites have no status of their own, so they count, but are not called open.
+        noun = "open site" if match.status in (None, *OPEN_STATUSES) else "site"
+        return counted(match.open_sites, noun) if match.open_sites else "No open site is listed"
     notes = listed(
         humane(site.status) if site.status != match.status else None,
         f"nearest of {match.open_sites:,}" if match.open_sites > 1 else None,
