@@ -6,6 +6,7 @@ import numpy as np
 
 from ctdb.language.facts import Kind
 from ctdb.language.reading import Reading
+from ctdb.language.requirements import Entity
 from ctdb.language.vocabulary import find_mentions
 from ctdb.store import marks
 from ctdb.store.indexes import INDEXES
@@ -27,7 +28,7 @@ def fields_of(reading: Reading) -> Fields:
         "inclusion": _criteria_words(reading, "inclusion"),
         "exclusion": _criteria_words(reading, "exclusion"),
         "entities": [
-            marks.entity_mark(entity.mention.concept_id, entity.context.negated != (each.criterion.kind == "exclusion"))
+            marks.entity_mark(entity.mention.concept_id, _is_unwanted(entity, each.criterion.kind == "exclusion"))
             for each in reading.requirements
             for entity in each.entities
         ],
@@ -61,3 +62,10 @@ def vectors_of(fields: Fields, lexicon: Lexicon) -> dict[str, bytes]:
         terms = np.fromiter(frequencies, np.int32, len(frequencies))
         vectors[name] = pack(terms, index.saturation(np.fromiter(frequencies.values(), float, len(terms))))
     return vectors
+
+
+def _is_unwanted(entity: Entity, under_exclusion: bool) -> bool:
+    """A negation reverses an exclusion, unless it only repeats it: "pregnant women are excluded"."""
+    if entity.context.negated:
+        return not under_exclusion or entity.wanted is False
+    return under_exclusion

@@ -32,6 +32,8 @@ _PURPOSE = re.compile(any_of("purpose"), re.I)
 _HINDERS = re.compile(any_of("hindering"))
 _NOT = re.compile(r"not$|'t$", re.I)
 _SPENT = re.compile(rf" be (?!{any_of('received')})\w+ed\b| (?!{any_of('have')}|be\b)[^,(:]+[,(:]", re.I)
+# "Therapy for prior cancer is not allowed" bars the therapy.
+_AIM = re.compile(rf"(?:\bfor|\bto (?:prevent|treat|achieve)) {_WORDS}$", re.I)
 _OWN_VERB = re.compile(r" (?:is|are) ", re.I)
 
 
@@ -88,13 +90,16 @@ def _is_near(gap: str) -> bool:
 
 def _subjects(text: str, cue_start: int, targets: Sequence[Span]) -> Iterator[int]:
     """The last of the targets, and those listed with it."""
-    following = cue_start
+    following, is_first = cue_start, True
     for index, (start, end) in reversed(list(enumerate(targets))):
         gap = text[end:following]
-        if not (_is_near(_ASIDE.sub("", gap)) if following == cue_start else _is_listed(gap) or gap.strip() == "("):
+        is_short_form = gap.strip() == "(" and ")" in text[following:cue_start]
+        if not (_is_near(_ASIDE.sub("", gap)) if is_first else _is_listed(gap) or is_short_form):
             return
         following = start
-        yield index
+        if not (is_first and _AIM.search(text, max(0, start - 40), start)):
+            is_first = False
+            yield index
 
 
 def _is_listed(gap: str) -> bool:
@@ -111,7 +116,7 @@ def _goes_on(text: str, denial: Cue | None, last_end: int, target: Span) -> bool
     if _EXAMPLE.fullmatch(gap):
         return not _HINDERS.search(word)  # "illness that precludes exercise, such as angina"
     scope = text[denial.end : target[0]]
-    if scope.count(")") > scope.count("(") or _PURPOSE.search(gap):
+    if scope.count(")") > scope.count("(") or _PURPOSE.search(gap) or " with " in gap:
         return False
     return denial.end < last_end and word != "non" and _is_listed(gap)
 
