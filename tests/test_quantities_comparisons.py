@@ -46,9 +46,19 @@ OPERATORS = [
     ("LVEF measured by echocardiogram or MUGA ≥ 45%", "lvef [45,]"),
     ("Life expectancy of at least twelve weeks", "life_expectancy [2.75975,]"),
     ("Smoking history of ≥ 10 pack-years", "pack_years [10,]"),
+    ("Life expectancy judged to be at least 2 years", "life_expectancy [24,]"),
+    ("A weight range of 50 to 120 kg", "weight [50,120]"),
+    ("AST activity less than 3 times the site laboratory ULN", "ast [,3) uln"),
+    ("Platelets - > 100,000/mm3", "platelets (100,]"),
+    ("ANC < 1.8 x 10^9/L for leukopenia, and platelets < 150 x 10^9/L", "neutrophils [,1.8); platelets [,150)"),
     ("At least 6 swollen joints (of 66)", "swollen_joints [6,]"),
 ]
 UNITS = [
+    ("ANC ≥ 1.0 x 10˄9/L", "neutrophils [1,]"),
+    ("ANC ≥ 1.5 times 10(9)/L", "neutrophils [1.5,]"),
+    ("BMI > 30 kg.m-2", "bmi (30,]"),
+    ("BMI > 34 kilogram per meter square", "bmi (34,]"),
+    ("BNP > 50 pg./ml", "bnp (50,]"),
     ("LDL ≥ 3.3 mmol/L (130 mg/dL) to ≤ 4.9 mmol/L (190 mg/dL)", "ldl [127.611,189.483]"),
     ("LDL ≥ 3.3 mmol/L (130 mg/dL) to ≤ 4.9 mmol/L (290 mg/dL)", "ldl ?"),
     ("HbA1c between 7% (53 mmol/mol) and 10% (86 mmol/mol)", "hba1c [7,10]"),
@@ -116,6 +126,10 @@ SEX_AND_PRESSURE = [
     ("Hb < 10 g/dL in men and women", "hemoglobin [,10)"),
     ("BP > 160/100", "systolic_bp (160,]; diastolic_bp (100,]"),
     ("Uncontrolled hypertension (≥ 180/110 mmHg)", "systolic_bp [180,]; diastolic_bp [110,]"),
+    ("Hypertension not controlled (> 160/100 mmHg)", "systolic_bp (160,]; diastolic_bp (100,]"),
+    ("Hypertension not controlled by drugs (to 150/90 mmHg or below)", "systolic_bp ?; diastolic_bp ?"),
+    ("Systolic pressure that cannot be reduced to below 140 mmHg", "systolic_bp ?"),
+    ("Unable to maintain a systolic pressure > 90 mmHg", "systolic_bp ?"),
     ("Blood pressure > 160 systolic or > 100 diastolic", "systolic_bp (160,]; diastolic_bp (100,]"),
 ]
 SCALES = [
@@ -179,6 +193,7 @@ AGES = [
 NOT_THE_VARIABLE = [
     "Neutropenia or anemia of Grade ≥ 3",
     "Creatinine increased by ≥ 0.5 mg/dL",
+    "Attempts to improve glucose control",
     "CrCl = (140-age) x weight",
     "12 months of amenorrhea",
     "Providing care for a person who is 18 years of age or older",
@@ -297,3 +312,13 @@ def test_any_jumble_gives_spans_inside_the_text(words, space):
     spans = [span for each in find_comparisons(text) for span in (each.name, each.limit)]
     spans += [each.evidence for each in find_measurements(text)]
     assert all(0 <= start < end <= len(text) for start, end in spans)
+
+
+PHRASES = [("Hemoglobin", "≥ 9 g/dL"), ("ALT", "≤ 2.5 × ULN"), ("ECOG", "0-2"), ("BMI", r"\< 30 kg/m²")]
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.permutations(PHRASES), st.text("İßﬁ𝛼é’ ", max_size=6))
+def test_offsets_point_at_their_words(phrases, noise):
+    text = "".join(f"{noise}. {name} {limit}; " for name, limit in phrases)
+    assert [(text[slice(*each.name)], text[slice(*each.limit)]) for each in find_comparisons(text)] == phrases

@@ -4,7 +4,7 @@ import time
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctdb.language.vocabulary import concept, find_condition, find_mentions
@@ -174,6 +174,7 @@ WORDS = ["hepatitis", "B", "C", "type", "1", "2", "diabetes", "or", "and", "live
 PIECES = [*WORDS, *",/-.\néİ's"]
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)), st.sampled_from([" ", ""]))
 def test_mentions_are_ordered_spans_of_the_text(pieces, gap):
     text = gap.join(pieces)

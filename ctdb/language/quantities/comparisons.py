@@ -22,6 +22,12 @@ _CALLED_NORMAL = re.compile(
 )
 _RESTATED = re.compile(r"\|?\(?[f|]?")
 _RESTATEMENT_TOLERANCE = 0.06
+_MISSED_GOAL = re.compile(
+    r"(?:not|(?:inability|unable|fail\w*) to)(?: be)?(?: \w+ly| well)?[ -]"
+    r"(?:(?P<lowered>control|reduc|lower)|maintain|achiev|keep|kept)[^.;]*$",
+    re.I,
+)
+_GOAL_REACH = 100
 
 
 def find_comparisons(text: str) -> list[Comparison]:
@@ -67,6 +73,8 @@ def _is_certain(passage: Passage, link: Link) -> bool:
     small_age = link.variable == "age" and len(terms[-1].number.digits) == 1
     if small_age and passage.roles.startswith("nw", link.limit.last - 1):
         return False  # the word after a small age may be its unit
+    if _is_a_missed_goal(passage, link.limit):
+        return False
     if all(term.operator for term in terms):
         # "ECOG of at least 2" is as often meant as "2 or better".
         return link.variable != "ecog" or "least" not in passage.text[slice(*_span(passage, *link.limit[:2]))].lower()
@@ -81,6 +89,13 @@ def _is_certain(passage: Passage, link: Link) -> bool:
     if covered is None or (link.further and not terms[0].number.digits.islower()):
         return False
     return covered.low == known.plausible.least or covered.high == known.plausible.most
+
+
+def _is_a_missed_goal(passage: Passage, limit: Limit) -> bool:
+    """In "hypertension not controlled to < 140/90" the limit holds for those whom the words do not describe."""
+    start = passage.tokens[limit.first].start
+    found = _MISSED_GOAL.search(passage.text, max(start - _GOAL_REACH, 0), start)
+    return found is not None and (not found["lowered"] or limit.terms[0].operator.startswith("<"))
 
 
 def _sex_leads(passage: Passage, link: Link) -> bool:
@@ -159,6 +174,8 @@ def _called_normal(passage: Passage) -> Iterator[Comparison]:
         if passage.roles[found.start() - 1 : found.start()] in ("!", "D") or passage.roles.startswith("!", found.end()):
             continue
         word = found.start() + found[0].index("M")
+        if passage.tokens[word].value == "control":
+            continue  # "1.5 x control" is a multiple of normal, but "glucose control" is no limit
         limit = _span(passage, word, found.end() if found["name"] else found.start("names"))
         for name in passage.tokens[found.start() : found.end()]:
             if name.role == "V" and not name.needs_unit:

@@ -59,7 +59,7 @@ ROLES = {
 WORD = re.compile(r"(\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|x(?=i?u[ln]|[nl]l|norm|upper|inst)|[^\W\d_ⅰ-ⅴ]+|[^\s\\^]|\n)")
 _LETTERS = re.compile("[a-z]+")
 _NAMING_UNITS = (
-    *("old", "years", "yrs", "yo", "y o", "older", "younger"),
+    *("old", "years", "yrs", "yo", "y o", "older", "younger", "adults", "males", "females"),
     *("weeks amenorrhea", "mmhg", "hg", "kg m", "pack"),
 )
 

@@ -19,8 +19,8 @@ from ctdb.language.quantities.units import NO_UNIT
 
 _REACH = 30
 
-_EARLIER_IN_LIST = re.compile(r"V\)?(?:,?[&|]|[,/])[ef]?$")  # "AST, ALT and" before "bilirubin"
-_PLAIN_GAP = re.compile(r"(?:[fe\-,()mkygsht]|d(?=[tbc]|$)|c(?!w)|q(?=[esh])|w{1,2}k)*")
+_EARLIER_IN_LIST = re.compile(r"(?<!uq)V\)?(?:,?[&|]|[,/])[ef]?$")  # "AST, ALT and" before "bilirubin"
+_PLAIN_GAP = re.compile(r"(?:[fe\-,()mkygsht]|d(?=[tbc]|$)|c(?!w)|q(?=[esh])|l(?=e)|w{1,2}k)*")
 _ASIDE_IN_BRACKETS = re.compile(r"\([^()]*\)")
 _CHANGES_THE_NAME = re.compile(r"[D!]|d(?![tbc])")  # weight loss, creatinine rose 0.5
 _ASIDE = re.compile(r"[fe,()\-y]*(?:[cqzI(]|(?<=\())[^.VD!]*")  # as measured by echocardiogram

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
-_LOOKALIKES = str.maketrans("İµμ×✕⋅∙⁰¹²³⁴⁵⁶⁷⁸⁹₁₂≧⩾≦⩽＞＜＝（）：，％·˂˃˚－～", "iuuxxxx012345678912≥≥≤≤><=():,%.<>°-~")
+_LOOKALIKES = str.maketrans(
+    "İµμ×✕⋅∙⁰¹²³⁴⁵⁶⁷⁸⁹₁₂≧⩾≦⩽＞＜＝（）：，％·˂˃˄˚－～", "iuuxxxx012345678912≥≥≤≤><=():,%.<>^°-~"
+)
 
 
 def fold(text: str) -> str:

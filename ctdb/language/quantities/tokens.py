@@ -115,6 +115,8 @@ class _Reader:
         if entry.role == "p":
             follows_number = bool(self.tokens) and self.tokens[-1].role in "nuNM)"
             return follows_number and not _OPENS_A_LIMIT.match(self.folded, end)
+        if entry.role == "t":
+            return " " not in self.text[start:end]  # "ANC - > 1500" has no arrow
         return entry.role != "a"
 
     def _late_unit(self, end: int) -> int:

@@ -18,10 +18,10 @@ NO_UNIT = Unit("", 1)
 
 # x 10^9, x109, *10e9, x 10(9), 10*9
 _POWER = (
-    r"(?:[x*] {0,2}10 ?(?:\\?\^|\*\*?|e\+?|exp|[-'~])? ?[({]?|10 ?(?:\\?\^|\*|e)|10(?=[369] ?/))"
+    r"(?:(?:[x*]|times) {0,2}10 ?(?:\\?\^|\*\*?|e\+?|exp|[-'~])? ?[({]?|10 ?(?:\\?\^|\*|e)|10(?=[369] ?/))"
     r"(?P<power>1[0-2]|[2-9])(?!\d)[)}^]?"
 )
-_PER = r" ?(?:/|per\b) ?"
+_PER = r"(?:\.(?=/)| )?(?:/|per\b) ?"
 _PADDING = re.compile(r"[ ^\\.-]")
 # What UCUM adds to plain spellings: mm[Hg], [lb_av], {score}, mL/min/{1.73_m2}
 _UCUM_MARKS = re.compile(r"/?\{[^{}]*\}|_av|_i\b|[\[\]]")
@@ -77,7 +77,7 @@ def unit_at(folded: str, start: int) -> tuple[Unit, int] | None:
     elif folded.startswith(("x 10", "x10"), end):
         return UNKNOWN, folded.index("0", end) + 1
     elif strange := _STRANGE.match(folded, end):
-        return None if strange[0] in ("and/or", "y/o") else (UNKNOWN, strange.end())
+        return None if strange[0] in ("and/or", "or/and", "y/o") else (UNKNOWN, strange.end())
     elif not _DIVIDER.match(folded, end):
         return None
     found = bool(part or opening["power"])
