@@ -148,7 +148,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.errors and options.part == "held-out":
         parser.error("the held-out part is never read")
-    numeric = covered = recalled = predicted = right = 0
+    numeric = covered = recalled = predicted = right = misnamed = 0
     for document in brat.documents(options.lct, options.part):
         golds = list(gold_comparisons(document))
         numeric += sum(gold.filters for gold in golds)
@@ -159,6 +159,7 @@ def main() -> None:
             wanted = [gold for gold in here if gold.variables]
             missed = [g for g in wanted if not any(p.variable in g.variables and p.agrees(g) for p in found)]
             wrong = [prediction for prediction in found if not is_right(prediction, here)]
+            misnamed += sum(is_right(each, [replace(g, variables=frozenset()) for g in here]) for each in wrong)
             covered, recalled = covered + len(wanted), recalled + len(wanted) - len(missed)
             predicted, right = predicted + len(found), right + len(found) - len(wrong)
             for gold in missed if options.errors else ():
@@ -166,7 +167,7 @@ def main() -> None:
             for prediction in wrong if options.errors else ():
                 print(f"wrong {prediction.variable} {text[prediction.start : prediction.end]!r} in: {text.strip()}")
     print(f"covered    {covered / numeric:.3f}  ({covered} of {numeric} numeric comparisons)")
-    print(f"precision  {right / predicted:.3f}  ({right} of {predicted})")
+    print(f"precision  {right / predicted:.3f}  ({right} of {predicted}; {misnamed} more differ only in variable)")
     print(f"recall     {recalled / covered:.3f}  ({recalled} of {covered})")
 
 

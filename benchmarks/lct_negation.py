@@ -18,13 +18,15 @@ words of absence in `ABSENCE`. A wrong negation of any other entity counts in bo
 
 import argparse
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import brat
 
-from ctdb.language.context import context_of, read_context
+from ctdb.language.context import context_of
+from ctdb.language.extraction import RULES, Extractor
 from ctdb.language.facts import Span
+from ctdb.neural.labels import Score
 
 TYPES = ("Condition", "Drug", "Procedure", "Observation", "Organism", "Allergy", "Immunization")
 LISTS = ("Or", "And")
@@ -70,36 +72,41 @@ def gold_negations(document: brat.Document) -> dict[Span, list[brat.Entity]]:
     return negations
 
 
-def predictions(document: brat.Document) -> Iterator[tuple[Span, bool]]:
-    lines = defaultdict(set)
-    for entity in document.entities.values():
-        if entity.type in TYPES:
-            lines[document.line_at(entity.start)].add((entity.start, entity.end))
-    for (offset, line), spans in lines.items():
-        ordered = sorted(spans)
-        governing = read_context(line, [(start - offset, end - offset) for start, end in ordered], "criterion")
-        yield from zip(ordered, (context_of(cues).negated for cues in governing), strict=True)
+def spans(document: brat.Document) -> set[Span]:
+    return {(each.start, each.end) for each in document.entities.values() if each.type in TYPES}
+
+
+def negated(document: brat.Document, extractor: Extractor) -> Iterator[Span]:
+    lines = defaultdict(list)
+    for span in sorted(spans(document)):
+        lines[document.line_at(span[0])].append(span)
+    extractor.expect([line for _, line in lines])
+    for (offset, line), own in lines.items():
+        governing = extractor.read_context(line, [(start - offset, end - offset) for start, end in own], "criterion")
+        yield from (span for span, cues in zip(own, governing, strict=True) if context_of(cues).negated)
+
+
+def scores(documents: Sequence[brat.Document], extractor: Extractor) -> dict[str, Score]:
+    found = {(each.nct_id, span) for each in documents for span in negated(each, extractor)}
+    wanted = {
+        (each.nct_id, span): words
+        for each in documents
+        for span, words in gold_negations(each).items()
+        if span in spans(each)
+    }
+    barred = {key for key, words in wanted.items() if not all(ABSENCE.search(word.text) for word in words)}
+    return {
+        "all negations": Score.of(found, wanted.keys()),
+        "words of absence": Score.of(found - barred, wanted.keys() - barred),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     brat.add_arguments(parser)
     arguments = parser.parse_args()
-    rows: dict[str, Counter[tuple[bool, bool]]] = {"all negations": Counter(), "words of absence": Counter()}
-    for document in brat.documents(arguments.lct, arguments.part):
-        gold = gold_negations(document)
-        for span, predicted in predictions(document):
-            words = gold.get(span, [])
-            outcome = bool(words), predicted
-            rows["all negations"][outcome] += 1
-            if all(ABSENCE.search(word.text) for word in words):
-                rows["words of absence"][outcome] += 1
-    print(f"{arguments.part:18}entities  negated  precision  recall     F1")
-    for name, counts in rows.items():
-        right, missed, wrong = counts[True, True], counts[True, False], counts[False, True]
-        precision, recall = right / max(1, right + wrong), right / max(1, right + missed)
-        f1 = 2 * right / max(1, 2 * right + missed + wrong)
-        print(f"{name:18}{counts.total():8}{right + missed:9}{precision:11.3f}{recall:8.3f}{f1:7.3f}")
+    for name, score in scores(list(brat.documents(arguments.lct, arguments.part)), RULES).items():
+        print(f"{name}: {score}")
 
 
 if __name__ == "__main__":

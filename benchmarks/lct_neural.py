@@ -9,14 +9,12 @@ mention counts as right under any type that covers its category. Negation is sco
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import brat
 import lct_negation
 
-from ctdb.language.context import context_of
 from ctdb.language.extraction import RULES, Extractor
-from ctdb.language.facts import Span
 from ctdb.neural import models, negbert, ner
 from ctdb.neural.entity_types import categories_of
 from ctdb.neural.extractor import NeuralExtractor
@@ -49,29 +47,6 @@ def classifier_score(documents: Sequence[brat.Document], extractor: NeuralExtrac
     )
 
 
-def negated(document: brat.Document, extractor: Extractor) -> Iterator[Span]:
-    lines: dict[tuple[int, str], list[Span]] = {}
-    for span in sorted({entity[:2] for entity in gold_entities(document)}):
-        lines.setdefault(document.line_at(span[0]), []).append(span)
-    extractor.expect([line for _, line in lines])
-    for (offset, line), spans in lines.items():
-        governing = extractor.read_context(line, [(start - offset, end - offset) for start, end in spans], "criterion")
-        yield from (span for span, cues in zip(spans, governing, strict=True) if context_of(cues).negated)
-
-
-def negation_scores(documents: Sequence[brat.Document], extractor: Extractor) -> dict[str, Score]:
-    found = {(each.nct_id, span) for each in documents for span in negated(each, extractor)}
-    words = {
-        (each.nct_id, span): own
-        for each in documents
-        for span, own in lct_negation.gold_negations(each).items()
-        if any(entity[:2] == span for entity in gold_entities(each))
-    }
-    wanted = {key for key, own in words.items() if len(own) % 2}
-    barred = {key for key, own in words.items() if not all(lct_negation.ABSENCE.search(word.text) for word in own)}
-    return {"all negations": Score.of(found, wanted), "words of absence": Score.of(found - barred, wanted - barred)}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     brat.add_arguments(parser)
@@ -87,7 +62,7 @@ def main() -> None:
         if models.digest(part):
             extractors[name] = NeuralExtractor(None, negbert.trained(part))
     for name, each in extractors.items():
-        for row, score in negation_scores(documents, each).items():
+        for row, score in lct_negation.scores(documents, each).items():
             print(f"Negation, {name}, {row}: {score}")
 
 

@@ -320,5 +320,6 @@ PHRASES = [("Hemoglobin", "≥ 9 g/dL"), ("ALT", "≤ 2.5 × ULN"), ("ECOG", "0-
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.permutations(PHRASES), st.text("İßﬁ𝛼é’ ", max_size=6))
 def test_offsets_point_at_their_words(phrases, noise):
-    text = "".join(f"{noise}. {name} {limit}; " for name, limit in phrases)
+    # Alone, "İ." would be a Roman numeral.
+    text = "".join(f"Next{noise}. {name} {limit}; " for name, limit in phrases)
     assert [(text[slice(*each.name)], text[slice(*each.limit)]) for each in find_comparisons(text)] == phrases
