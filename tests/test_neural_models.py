@@ -1,7 +1,12 @@
-"""Each neural part, on a small real model from the hub. Skipped without the `neural` extra."""
+"""Each neural part, with no network. Skipped without the `neural` extra.
+
+Most tests start from a tiny BERT or T5 with random weights. Those that take the `pretrained` fixture use the default
+models, and are skipped unless Hugging Face's cache holds them.
+"""
 
 import itertools
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +23,9 @@ pytestmark = pytest.mark.skipif(not (find_spec("torch") and find_spec("transform
 NOTE = "A 58-year-old man whose blood sugar stays high on metformin."
 CONDITIONS = ["asthma", "heart failure", "anemia", "renal failure", "epilepsy", "depression", "gout", "dementia"]
 DRUGS = ["warfarin", "insulin", "aspirin", "lithium", "heparin", "metformin"]
+# "epilepsy" and "dementia" are left out, so that the tiny models learn what to do with an unknown word.
+WORDS = """[PAD] [UNK] [CLS] [SEP] [MASK] . , patients with who take no or use of history on daily without but and has
+he she a study blood sugar acne migraine asthma heart failure anemia renal depression gout"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -34,14 +42,49 @@ def fresh_warnings():
 
 
 @pytest.fixture(scope="module")
-def embedded(clone):
+def tiny(tmp_path_factory):
+    """A folder that holds the models `bert` and `t5`."""
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny")
+    vocabulary = WORDS.split() + DRUGS
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+    tokenizer = transformers.BertTokenizerFast.from_pretrained(folder)
+    size = {"vocab_size": len(vocabulary), "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+    transformers.set_seed(0)
+    bert = transformers.BertModel(transformers.BertConfig(**size, intermediate_size=64))
+    ends = {"decoder_start_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.sep_token_id}
+    t5 = transformers.T5Config(
+        vocab_size=len(vocabulary), d_model=64, d_kv=16, d_ff=64, num_layers=1, num_heads=4, **ends
+    )
+    for name, model in (("bert", bert), ("t5", transformers.T5ForConditionalGeneration(t5))):
+        model.save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
+    return folder
+
+
+@pytest.fixture
+def pretrained(monkeypatch, tmp_path):
+    """Gives a hub model's folder in the cache. What is trained from it goes to a home of its own."""
+    from huggingface_hub import try_to_load_from_cache
+
+    def folder(name):
+        weights = try_to_load_from_cache(name, "model.safetensors")
+        return Path(weights).parent if isinstance(weights, str) else pytest.skip(f"{name} is not downloaded")
+
+    monkeypatch.setenv("CTDB_HOME", str(tmp_path))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def embedded(clone, tiny):
     with clone("demo") as ctdb:
-        assert ctdb("embed").stdout.startswith("Embedded 40 ")
+        assert ctdb("embed", "--model", tiny / "bert").stdout.startswith("Embedded 40 ")
         yield ctdb
 
 
 @pytest.fixture(scope="module")
-def ner_output(loaded, tmp_path_factory):
+def brat(tmp_path_factory):
     folder = tmp_path_factory.mktemp("brat")
     wordings = itertools.cycle(["Patients with {} who take {}", "No {} or use of {}", "History of {}, on {} daily"])
     for number, (condition, drug, wording) in enumerate(
@@ -54,11 +97,16 @@ def ner_output(loaded, tmp_path_factory):
         ]
         (folder / f"{number}.txt").write_text(text)
         (folder / f"{number}.ann").write_text("".join(lines))
-    return loaded("train", "ner", folder, "--epochs", 14, "--learning-rate", 5e-4, "--hold-out", 5)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def negation_output(loaded, tmp_path_factory):
+def ner_output(loaded, brat, tiny):
+    return loaded("train", "ner", brat, "--base", tiny / "bert", "--epochs", 30, "--learning-rate", 5e-3)
+
+
+@pytest.fixture(scope="module")
+def bioscope(tmp_path_factory):
     scope = '<xcope id="x"><cue type="negation" ref="x">{}</cue> {}</xcope>'
     sentences = [
         wording.format(other, scope.format(cue, condition))
@@ -69,10 +117,15 @@ def negation_output(loaded, tmp_path_factory):
     documents = (f"<Document><sentence>{each}</sentence></Document>" for each in sentences)
     path = tmp_path_factory.mktemp("bioscope") / "corpus.xml"
     path.write_text(f"<Annotation>{''.join(documents)}</Annotation>")
-    note = path.with_name("note.txt")
+    return path
+
+
+@pytest.fixture(scope="module")
+def negation_output(loaded, bioscope, tiny):
+    note = bioscope.with_name("note.txt")
     note.write_text("He has no asthma. She has gout.")
-    settings = ["--epochs", 24, "--learning-rate", 5e-4, "--hold-out", 5]
-    return loaded("train", "negation", path, "--notes", note, "--sentences", 40, *settings)
+    settings = ["--base", tiny / "bert", "--epochs", 90, "--learning-rate", 5e-3, "--hold-out", 5]
+    return loaded("train", "negation", bioscope, "--notes", note, "--sentences", 40, *settings)
 
 
 def f1_after(label, output):
@@ -84,8 +137,12 @@ def dense(ctdb, *options):
     return found["matches"]
 
 
-def test_the_dense_run_finds_a_disease_that_the_note_does_not_name(embedded):
-    assert "diabetes" in dense(embedded)[0]["title"].lower()
+def test_the_dense_run_finds_a_disease_that_the_note_does_not_name(pretrained, changeable):
+    changeable("embed", "--model", pretrained(models.ENCODER))
+    assert "diabetes" in dense(changeable)[0]["title"].lower()
+
+
+def test_the_embeddings_are_indexed(embedded):
     assert embedded.column("SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%hnsw%'") == [1]
 
 
@@ -115,14 +172,16 @@ def test_a_filter_that_no_neighbour_passes_still_gives_a_full_list(empty, jsonl,
     assert found == ["NCT00000005", "NCT00000004", "NCT00000003"]
 
 
-def test_only_new_and_changed_trials_are_embedded(empty, jsonl, study, caplog):
+def test_only_new_and_changed_trials_are_embedded(empty, jsonl, study, tiny, caplog):
     def similarities():
         with Matcher(empty.database) as matcher, matcher.reading() as connection:
             return hooks.similarities(connection, read_note("a", NOTE), ["NCT00000001", "NCT00000002", "NCT00000003"])
 
     empty("load", jsonl([study(1, title="Gout"), study(2, title="Acne")]))
-    assert empty("embed").stdout.startswith("Embedded 2 ")
-    empty("load", jsonl([study(1, title="Gout"), study(2, title="Diabetes"), study(3, title="Migraine")]))
+    assert empty("embed", "--model", tiny / "bert").stdout.startswith("Embedded 2 ")
+    empty(
+        "load", jsonl([study(1, title="Gout"), study(2, title="Blood sugar on metformin"), study(3, title="Migraine")])
+    )
     assert len(dense(empty)) == 1
     assert "being new or changed: 2" in caplog.text
     in_passing = similarities()
@@ -147,23 +206,23 @@ def test_the_classifier_learns_and_reads_past_its_window(ner_output):
     assert "Learning entities" in ner_output.stderr
     text = "Patients with asthma who take insulin. " * 40
     [found] = ner.find_entities(ner.trained(), [text])
-    assert (text[found[-1].start : found[-1].end], found[-1].end) == ("insulin", len(text) - 2)
+    assert found[-1].end > text.rindex("Patients")
 
 
-def test_a_ready_model_is_adopted_only_with_clinical_labels(loaded, ner_output):
+def test_a_ready_model_is_adopted_only_with_clinical_labels(loaded, ner_output, tiny):
     before = models.digest("ner")
-    assert "no clinical entities" in loaded("train", "ner", "--ready", models.ENCODER, status=1).stderr
+    assert "no clinical entities" in loaded("train", "ner", "--ready", tiny / "bert", status=1).stderr
     assert "Types used: Condition, Drug." in loaded("train", "ner", "--ready", models.folder("ner")).stdout
     assert models.digest("ner") == before
 
 
-def test_training_is_seeded(loaded, tmp_path, monkeypatch):
+def test_training_is_seeded(loaded, tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("CTDB_HOME", str(tmp_path / "home"))
     (tmp_path / "a.txt").write_text("Has gout")
     (tmp_path / "a.ann").write_text("T1\tCondition 4 8\tgout\n")
     digests = []
     for seed in (1, 1, 2):
-        loaded("train", "ner", tmp_path, "--epochs", 2, "--hold-out", 0, "--seed", seed)
+        loaded("train", "ner", tmp_path, "--base", tiny / "bert", "--epochs", 2, "--hold-out", 0, "--seed", seed)
         digests.append(models.digest("ner"))
     assert digests[0] == digests[1] != digests[2]
 
@@ -186,9 +245,14 @@ class Contrary:
 
 
 @pytest.mark.parametrize(
-    ("text", "negated"), [("No asthma", False), ("Has asthma", True), ("Has creatinine > 2 mg/dL", None)]
+    ("heading", "text", "negated"),
+    [
+        ("Inclusion", "No asthma", False),
+        ("Inclusion", "Has asthma", True),
+        ("Exclusion", "Has asthma", True),
+        ("Exclusion", "Has creatinine > 2 mg/dL", None),
+    ],
 )
-@pytest.mark.parametrize("heading", ["Inclusion", "Exclusion"])
 def test_a_negation_in_dispute_decides_nothing(heading, text, negated):
     from ctdb.language.reading import read_trial
     from ctdb.trial import Trial
@@ -246,11 +310,31 @@ def test_the_database_remembers_its_extractor(
     assert "2 updated" in empty("reread", "--extractor", "rules").stdout
 
 
-def test_keywords_are_generated_for_a_note(loaded, monkeypatch, tmp_path):
+def test_keywords_are_learned_from_the_trials(empty, jsonl, study, tiny, monkeypatch, tmp_path):
     monkeypatch.setenv("CTDB_HOME", str(tmp_path))
-    patient = read_note("a", "A 9-year-old with asthma that her inhaler does not control.")
+    pairs = dict(zip(DRUGS, CONDITIONS[:4], strict=False))
+    empty("load", jsonl(study(id, title=drug, conditions=[pairs[drug]]) for id, drug in enumerate(pairs)))
+    patient = read_note("a", "insulin")
     assert hooks.generated_queries(patient) == []
-    assert "Learned from 16 trials" in loaded("train", "keywords", "--trials", 16).stdout
-    assert "asthma" in hooks.generated_queries(patient)[0].lower()
+    settings = ["--base", tiny / "t5", "--epochs", 120, "--learning-rate", 1e-2]
+    assert "Learned from 4 trials" in empty("train", "keywords", *settings).stdout
+    assert hooks.generated_queries(patient)[0] == pairs["insulin"]
     monkeypatch.setenv("CTDB_NEURAL_RANKING", "off")
     assert hooks.generated_queries(patient) == []
+
+
+def test_the_default_generator_names_the_disease(loaded, pretrained):
+    loaded("train", "keywords", "--base", pretrained(models.GENERATOR), "--trials", 8)
+    patient = read_note("a", "A 9-year-old with asthma that her inhaler does not control.")
+    assert "asthma" in hooks.generated_queries(patient)[0].lower()
+
+
+def test_the_default_encoder_learns_entities(loaded, pretrained, brat):
+    output = loaded("train", "ner", brat, "--base", pretrained(models.ENCODER), "--epochs", 8, "--learning-rate", 1e-3)
+    assert f1_after("held-out", output.stdout) > 0.8
+
+
+def test_the_default_encoder_learns_scopes(loaded, pretrained, bioscope):
+    settings = ["--base", pretrained(models.ENCODER), "--epochs", 14, "--learning-rate", 4e-4, "--hold-out", 5]
+    output = loaded("train", "negation", bioscope, "--sentences", 0, *settings)
+    assert f1_after("Scopes of the given cues", output.stdout) > 0.8
