@@ -1,6 +1,6 @@
 """Facts in words, for the lines of a fact sheet and for `ctdb facts`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ctdb.language.facts import DAYS_IN, Finding, Interval, Measurement
 from ctdb.language.quantities import VARIABLES
@@ -39,5 +39,6 @@ def context_words(finding: Finding) -> str:
     flags = {**asdict(finding.context), "current": finding.current, "ended": finding.ended}
     words = [name for name, is_set in flags.items() if is_set] + sorted(finding.qualifiers)
     if finding.days_ago and not finding.current:
-        words.append(f"{interval_words(finding.days_ago)} days ago")
+        low, high = (None if each is None else round(each) for each in (finding.days_ago.low, finding.days_ago.high))
+        words.append(f"{interval_words(replace(finding.days_ago, low=low, high=high))} days ago")
     return ", ".join(words)

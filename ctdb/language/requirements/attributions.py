@@ -13,7 +13,7 @@ _MANUAL = r"(?:DSM|ICD)[ -]?(?:IV|V|III|\d{1,2})?(?:[ -]TR)?"
 _SOURCE = (
     r"(?:criteria|guidelines?|classification|definition|formula|equation|method|calculation|interview|history|"
     rf"exam(?:ination)?|records?|assay|imaging|MRI|CT|ultrasound|echocardiography|biopsy|serology|device|"
-    rf"analy[sz]er|{_MANUAL})"
+    rf"analy[sz]er|labs?|laborator(?:y|ies)|{_MANUAL})"
 )
 _ATTRIBUTION = re.compile(rf"\b(?:{_LINK} (?:{_WORD}){{0,9}}{_SOURCE}|DSM[ -]?(?:IV|V|III|5|4)(?:[ -]TR)?)\b", re.I)
 # The long pattern is slow to fail, and few texts have a word that can open it.
