@@ -67,7 +67,9 @@ def prepare(connection: Connection) -> None:
     if raw.info.server_version < OLDEST_SERVER * 10_000:
         raise CtdbError(f"ctdb needs PostgreSQL {OLDEST_SERVER} or newer.")
     if raw.info.parameter_status("server_encoding") != "UTF8":
-        raise CtdbError("ctdb needs a UTF8 database. Make one with CREATE DATABASE ... ENCODING 'UTF8'.")
+        raise CtdbError(
+            "ctdb needs a UTF8 database. Make one with CREATE DATABASE ... TEMPLATE template0 ENCODING 'UTF8'."
+        )
     require_primary(connection)
     connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('ctdb upgrade'))"))
     try:
