@@ -8,18 +8,22 @@ from pathlib import Path
 
 import click
 import numpy as np
+from scipy.stats import mannwhitneyu
+from sqlalchemy import text
 
-from ctdb.matching import runs
+from ctdb.matching import runs, verdicts
 from ctdb.matching.evaluation import DEPTH, MEASURES, Scores, score
 from ctdb.matching.judgments import read_qrels
 from ctdb.matching.matcher import Matcher
 from ctdb.matching.options import ITTC_RUNS
 from ctdb.matching.ranking import weights
+from ctdb.matching.ranking.features import describe
 from ctdb.matching.ranking.fitting import fit_trials
-from ctdb.matching.ranking.pool import find_hits
-from ctdb.matching.ranking.search import EVERY_STATUS, understand
+from ctdb.matching.ranking.pool import Pool, find_hits
+from ctdb.matching.ranking.search import EVERY_STATUS, SECOND_POOL, understand
 from ctdb.matching.ranking.training import NEURAL_PARTS, Described, Topic, fit
 from ctdb.matching.ranking.validation import ranked, splits
+from ctdb.matching.ranking.weights import Features, Floats
 from ctdb.patients import read_patients
 from ctdb.store.connection import Database
 
@@ -29,6 +33,7 @@ MAIN = "nDCG@10"
 # Nothing that was learned from the held-out topics may come in through the prior.
 BLANK = weights.Weights(trials={"weighted words": 1})
 DEEP = replace(EVERY_STATUS, top=DEPTH)
+LENGTHS = text("SELECT nct_id, sum(length(text)) FROM ctdb.criteria WHERE nct_id = ANY (:nct_ids) GROUP BY 1")
 
 Sets = Sequence[tuple[Path, Path, float]]
 sets_option = click.option(
@@ -64,6 +69,41 @@ def refit(sets: Sets) -> None:
         fitted, _ = fit([each for topics in named.values() for each in topics], replace(BLANK, **neural))
     fitted.save(weights.SHIPPED)
     click.echo(f"Wrote {weights.SHIPPED}.")
+
+
+@main.command()
+@sets_option
+def eligibility(sets: Sets) -> None:
+    """Print how well soft eligibility tells grade 2 from grade 1, as AUC over all relevant pairs, held out."""
+    pairs: dict[str, dict[Topic, Floats]] = defaultdict(dict)
+    with topic_sets(sets) as named:
+        for training, held in splits(list(named.values()), FOLDS):
+            fitted, _ = fit(training, BLANK)
+            for topic in held:
+                for row, scores in eligibility_scores(topic, fitted).items():
+                    pairs[row][topic] = scores
+    print_table(
+        ["AUC", *named], [[row, *(auc(each, topics) for topics in named.values())] for row, each in pairs.items()]
+    )
+
+
+def eligibility_scores(topic: Topic, fitted: weights.Weights) -> dict[str, Floats]:
+    connection, pool = topic.search.connection, Pool(topic.relevant)
+    _, case = understand(connection, topic.patient, fitted)
+    soft = Features.of(describe(case, pool)["soft eligibility"]).scores(fitted.trials)
+    kept = verdicts.not_excluded(connection, topic.patient, pool.nct_ids)
+    lengths = dict(connection.execute(LENGTHS, {"nct_ids": pool.nct_ids}).tuples().all())
+    return {
+        "Length of the criteria": np.array([-lengths.get(id, 0) for id in pool.nct_ids], float),
+        "Soft eligibility": soft,
+        "Soft eligibility and verdicts": soft - fitted.demotion * np.array([id not in kept for id in pool.nct_ids]),
+    }
+
+
+def auc(scores: dict[Topic, Floats], topics: Sequence[Topic]) -> float:
+    values = np.concatenate([scores[topic] for topic in topics])
+    eligible = np.array([topic.grades[each.nct_id] == 2 for topic in topics for each in topic.relevant])
+    return float(mannwhitneyu(values[eligible], values[~eligible]).statistic / eligible.sum() / (~eligible).sum())
 
 
 @main.command()
@@ -110,11 +150,11 @@ def held_out(training: Sequence[Topic], held: Sequence[Topic]) -> Iterator[tuple
         search, case = understand(topic.search.connection, topic.patient, fitted)
         steps = {
             "BM25 of the words that are not denied": search.query.plain,
-            "+ learned word weights and synonyms": search.broad(case.words),
+            "+ learned weights, synonyms, abnormal values and typical presentations": search.broad(case.words),
             "+ fused queries for the likely problems": case.fused,
         }
         for row, bag in steps.items():
-            hits = find_hits(search.connection, topic.patient, replace(EVERY_STATUS, top=200), bag)
+            hits = find_hits(search.connection, topic.patient, replace(EVERY_STATUS, top=SECOND_POOL), bag)
             yield row, topic, [hit.nct_id for hit in hits]
         yield "default", topic, ranked(topic, fitted)
         described += filter(None, [topic.described(case)])

@@ -29,7 +29,12 @@ class Patient:
             characters[start:end] = " " * (end - start)
         note = "".join(characters)
         findings = tuple(each for each in self.findings if not note[each.mention.start].isspace())
-        return replace(self, note=note, findings=findings, background=()) if note.strip() else self
+        measurements = tuple(each for each in self.measurements if note[slice(*each.evidence)].strip())
+        return (
+            replace(self, note=note, findings=findings, measurements=measurements, background=())
+            if note.strip()
+            else self
+        )
 
     def words(self, span: Span) -> str:
         """A part of the note, on one line."""

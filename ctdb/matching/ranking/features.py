@@ -15,14 +15,14 @@ from ctdb.matching.ranking.pool import Pool, lineage
 from ctdb.matching.ranking.problems import Problem, closeness
 from ctdb.matching.ranking.query import Bag, Query
 from ctdb.matching.ranking.terms import Glossary
+from ctdb.matching.ranking.values import is_child
 from ctdb.matching.ranking.weights import Features, Floats
 from ctdb.store.indexes import INDEXES
 from ctdb.store.marks import entity_mark
 
 Columns = dict[str, Floats]
 
-_ADULT, _YOUNG = 18, 26
-_SKETCH_SIZE = 1024
+_YOUNG = 26
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +44,12 @@ class Case:
 
 def describe(case: Case, pool: Pool) -> dict[str, Columns]:
     """The features, in the groups that the ablation leaves out one by one."""
-    text, problems = _text(case, pool), _problems(case, pool)
-    relevance = text["weighted words"] + text["plain words"] + problems["about a problem"] / 2
     return {
-        "text": text,
-        "problems": problems,
+        "text": _text(case, pool),
+        "every word": _every_word(case, pool),
+        "problems": _problems(case, pool),
         "coverage": _coverage(case, pool),
         "soft eligibility": _soft_eligibility(case, pool),
-        "neighbours": _neighbours(pool, share_of_best(relevance)),
     }
 
 
@@ -86,8 +84,29 @@ def _text(case: Case, pool: Pool) -> Columns:
         "plain words in inclusions": inclusion @ plain,
         "plain words in descriptions": (main * (inclusion + heading == 0)) @ plain,
     }
-    columns = {name: share_of_best(each) for name, each in scores.items()}
-    return columns | {f"log of {name}": np.log(columns[name] + 0.1) / 2 for name in ("weighted words", "plain words")}
+    ranked = ("weighted words", "plain words", "weighted words in heading", "weighted words in inclusions")
+    return _shares_and_ranks(scores, ranked)
+
+
+def _every_word(case: Case, pool: Pool) -> Columns:
+    """A trial that asks about what the note denies is still in the patient's field."""
+    written = case.query.written
+    main, inclusion, exclusion = (pool[name].columns(written.terms) for name in ("main", "inclusion", "exclusion"))
+    scores = {
+        "every word": main @ written.impacts,
+        "every word anywhere": (main + exclusion / 2) @ written.impacts,
+        "every word in criteria": (inclusion + exclusion) @ written.impacts,
+        "every word present": (main + exclusion > 0) @ written.idf,
+    }
+    return _shares_and_ranks(scores, ["every word anywhere"])
+
+
+def _shares_and_ranks(scores: Columns, ranked: Sequence[str]) -> Columns:
+    """Ranks tell the first few apart however close their scores are, as in reciprocal rank fusion."""
+    ranks = {name: np.searchsorted(np.sort(-scores[name]), -scores[name]) for name in ranked}
+    return {name: share_of_best(each) for name, each in scores.items()} | {
+        f"rank by {name}": 3 / np.sqrt(10 + each) for name, each in ranks.items()
+    }
 
 
 def _problems(case: Case, pool: Pool) -> Columns:
@@ -98,7 +117,15 @@ def _problems(case: Case, pool: Pool) -> Columns:
         for above, steps in lineage(id).items():
             if steps:
                 broader[above] = max(broader.get(above, 0), chance / steps)
+    exactly = np.zeros(len(pool))
+    for id, chance in zip(ids, chances, strict=True):
+        rows = pool.conditions.get(id, [])
+        exactly[rows] = np.maximum(exactly[rows], chance)
+    headline = Bag.of(dict.fromkeys(case.glossary.of_text(case.layout.headline), 1.0))
     return {
+        "headline in heading": share_of_best(pool.bm25("heading", headline)),
+        "headline present in heading": share_of_best((pool["heading"].columns(headline.terms) > 0) @ headline.idf),
+        "registered for a problem": exactly,
         "names of the problems": share_of_best(pool.bm25("main", case.names)),
         "about a problem": _best(closeness(case.problems, case.glossary, pool) * chances),
         "about something broader": _best(_names(case, pool, "subjects", list(broader)) * list(broader.values())),
@@ -113,8 +140,20 @@ def _coverage(case: Case, pool: Pool) -> Columns:
     telling = np.minimum(said.idf / 3, 1.5)
     had = _had(case)
     subjects_had = pool.marked("subjects", [case.glossary.of_mark(id).id for id in had]) @ list(had.values())
+    conditions, conditions_had = np.zeros((2, len(pool)))
+    for id, rows in pool.conditions.items():
+        conditions[rows] += 1
+        conditions_had[rows] += had.get(id, 0)
+    stated = list(case.layout.stated)
+    marks = map(case.glossary.of_mark, stated)
+    rarity = np.array([np.log((each.trials + 1) / (each.entities + each.subjects + 1)) for each in marks])
+    heading = pool["heading"].columns(said.terms)
     return {
-        "heading covered": 2 * pool["heading"].columns(said.terms) @ telling / (pool["heading"].sums() + 2),
+        "heading covered": 2 * heading @ telling / (pool["heading"].sums() + 2),
+        "heading's words shared": 2 * (heading > 0).sum(axis=1) / (pool["heading"].sizes() + 1),
+        "conditions covered": conditions_had / (conditions + 0.2),
+        "rare concepts in subjects": share_of_best(_names(case, pool, "subjects", stated) @ rarity),
+        "rare concepts in inclusions": share_of_best(_names(case, pool, "entities", stated) @ rarity),
         "inclusions covered": 2 * pool["inclusion"].columns(said.terms) @ telling / (pool["inclusion"].sums() + 5),
         "subjects covered": subjects_had / (pool["subjects"].sums() + 0.5),
         "subjects not mentioned": np.log1p(np.maximum(pool["subjects"].sums() - subjects_had, 0)),
@@ -127,7 +166,6 @@ def _soft_eligibility(case: Case, pool: Pool) -> Columns:
     denied = sorted({each.mention.concept_id for each in patient.findings if each.context.negated} - set(stated))
     asked_for = _names(case, pool, "entities", stated) | _names(case, pool, "subjects", stated)
     only_barred = _names(case, pool, "entities", stated, barred=True) & ~asked_for
-    is_child = patient.age_years is not None and (patient.age_years.low or 0) < _ADULT
     return {
         "length of inclusions": np.log1p(pool["inclusion"].sizes()) / 2,
         "length of exclusions": np.log1p(pool["exclusion"].sizes()) / 3,
@@ -137,28 +175,8 @@ def _soft_eligibility(case: Case, pool: Pool) -> Columns:
         "denials in exclusions": share_of_best(pool.bm25("exclusion", case.query.denied)),
         "observational": np.array([each.observational for each in pool.profiles], float),
         "for children, as the patient is": np.array(
-            [is_child and each.oldest_age <= _YOUNG for each in pool.profiles], float
+            [is_child(patient) and each.oldest_age <= _YOUNG for each in pool.profiles], float
         ),
-    }
-
-
-def _neighbours(pool: Pool, relevance: Floats) -> Columns:
-    """Trials like a relevant one tend to be relevant. Vectors are hashed to a short sketch, quick to compare."""
-    main = pool["main"]
-    slots = main.terms & 0xFFFF
-    rarity = np.log(1 + len(pool) / np.bincount(slots)[slots])
-    signs = 1 - 2 * (main.terms >> 16 & 1)
-    cells = main.rows * _SKETCH_SIZE + slots % _SKETCH_SIZE
-    flat = np.bincount(cells, main.values**2 * rarity * signs, len(pool) * _SKETCH_SIZE)
-    sketches = flat.reshape(len(pool), _SKETCH_SIZE).astype(np.float32)
-    sketches /= np.linalg.norm(sketches, axis=1, keepdims=True)
-    likeness = np.maximum(sketches @ sketches.T, 0)
-    np.fill_diagonal(likeness, 0)
-    likeness *= likeness * likeness
-    mass = likeness.sum(axis=1)
-    return {
-        "relevance of like trials": share_of_best((likeness @ relevance + 1e-3 * relevance) / (mass + 1e-3)),
-        "has many like trials": share_of_best(np.cbrt(mass)),
     }
 
 

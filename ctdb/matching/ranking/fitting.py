@@ -11,7 +11,7 @@ from scipy.special import expit, logsumexp, softmax
 from ctdb.matching.ranking.query import Query
 from ctdb.matching.ranking.weights import Features, Floats, Model
 
-_WORD_PULL, _PROBLEM_PULL, _TRIAL_PULL = 0.01, 0.02, 0.001
+_WORD_PULL, _PROBLEM_PULL, _TRIAL_PULL = 0.01, 0.02, 0.007
 # With fewer topics than the pulls were chosen for, the prior counts for more.
 _USUAL_TOPICS = 80
 _ROUNDS = 3

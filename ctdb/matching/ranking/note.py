@@ -1,15 +1,15 @@
 """Where in a note a word stands, and what leads up to it."""
 
-import csv
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
 
 from ctdb.language.context.sentences import sentences
+from ctdb.language.data import table
 from ctdb.language.facts import Finding
 from ctdb.language.notes.sections import find_sections, section_at
+from ctdb.matching.ranking.values import implied_words
 from ctdb.patient import Patient
 
 _BACKGROUND = ("past history", "medications", "past medications", "social history", "family history", "allergies")
@@ -19,9 +19,7 @@ _LONGEST_HEADLINE = 40
 
 @cache
 def _cues() -> dict[str, re.Pattern[str]]:
-    lines = Path(__file__).with_name("cues.tsv").read_text(encoding="utf-8").splitlines()
-    rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
-    return {row["cue"]: re.compile(rf"\b(?:{row['words']})", re.IGNORECASE) for row in rows}
+    return {row["cue"]: re.compile(rf"\b(?:{row['words']})", re.IGNORECASE) for row in table("search_cues")}
 
 
 def is_denied(finding: Finding) -> bool:
@@ -36,6 +34,8 @@ class Layout:
         self.patient = patient
         self._sections = find_sections(patient.note)
         self._ends = [end for _, end in sentences(patient.note)]
+        # A form or a short query opens with little but the disease.
+        self.headline = patient.note[: self._ends[0]] if self._ends[0] <= _LONGEST_HEADLINE else ""
         self._cue_ends = {name: [each.end() for each in cue.finditer(patient.note)] for name, cue in _cues().items()}
         self.stated: dict[str, list[Finding]] = defaultdict(list)
         for finding in patient.findings:
@@ -44,13 +44,22 @@ class Layout:
         self.stated = dict(self.stated)
         conditions = (id for id, found in self.stated.items() if found[0].mention.category == "condition")
         self.first_condition = next(conditions, None)
+        self.implied = implied_words(patient)
+        denied = [each.mention for each in patient.findings if is_denied(each)]
+        self._denied = {offset for each in denied for offset in range(each.start, each.end)}
+        self._measured = {offset for each in patient.measurements for offset in range(*each.evidence)}
+
+    def is_affirmed(self, offset: int) -> bool:
+        return offset not in self._denied and not self.follows("denial", offset)
+
+    def in_measurement(self, offset: int) -> bool:
+        return offset in self._measured
 
     def in_first_sentence(self, offset: int) -> bool:
         return offset < self._ends[0]
 
     def in_headline(self, offset: int) -> bool:
-        """A form or a short query opens with little but the disease."""
-        return offset < self._ends[0] <= _LONGEST_HEADLINE
+        return offset < len(self.headline)
 
     def in_background(self, offset: int) -> bool:
         section = section_at(self._sections, offset)

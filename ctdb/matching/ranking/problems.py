@@ -5,12 +5,13 @@ second kind finds a diagnosis that the note never names: each trial pairs a desc
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ctdb.language.facts import Finding
+from ctdb.language.traits import ruled_out_by
 from ctdb.language.vocabulary import concept, synonyms
 from ctdb.matching.ranking.note import Layout
 from ctdb.matching.ranking.pool import Pool, lineage
@@ -20,7 +21,7 @@ from ctdb.matching.ranking.weights import Features, Floats, Model
 from ctdb.store.marks import SUBJECT_CATEGORIES, entity_mark
 
 _MOST_STATED = 100
-_MOST_GUESSES = 10
+_MOST_VOTED, _MOST_TYPICAL = 10, 4
 _VOTE_SHARPNESS = 8  # a trial with 90% of the best score has 45% of its vote
 _EXAMPLES = 10
 _SYNONYM_WEIGHT = 0.4
@@ -52,7 +53,9 @@ class Candidates:
         return np.asarray(odds / odds.sum())
 
 
-def find_candidates(layout: Layout, glossary: Glossary, bag: Bag, pool: Pool) -> Candidates:
+def find_candidates(
+    layout: Layout, glossary: Glossary, typical: Mapping[str, float], bag: Bag, pool: Pool
+) -> Candidates:
     matches = pool["main"].columns(bag.terms) * bag.impacts
     matches /= matches.sum(axis=1).max(initial=1e-9)
     votes = np.exp(_VOTE_SHARPNESS * matches.sum(axis=1))
@@ -60,11 +63,12 @@ def find_candidates(layout: Layout, glossary: Glossary, bag: Bag, pool: Pool) ->
 
     stated = [id for id, found in layout.stated.items() if found[0].mention.category in SUBJECT_CATEGORIES]
     stated = sorted(stated, key=lambda id: -len(layout.stated[id]))[:_MOST_STATED]
-    guessed = _guesses(layout, pool, votes)
+    guessed = _guesses(layout, pool, votes, typical)
     glossary.learn((name for id in guessed for name in synonyms(id)), marks_of(guessed))
     problems = [_problem(id, layout, glossary) for id in (*stated, *guessed)]
     columns = {
         **_from_note(problems, layout),
+        **_from_presentations(problems, typical),
         **_from_registry(problems, glossary),
         **_from_pool(problems, closeness(problems, glossary, pool), votes, matches, bag),
     }
@@ -87,15 +91,17 @@ def closeness(problems: Sequence[Problem], glossary: Glossary, pool: Pool) -> Fl
     return close
 
 
-def _guesses(layout: Layout, pool: Pool, votes: Floats) -> list[str]:
-    denied = {each.mention.concept_id for each in layout.patient.findings if each.context.negated} - set(layout.stated)
+def _guesses(layout: Layout, pool: Pool, votes: Floats, typical: Mapping[str, float]) -> list[str]:
+    denied = {each.mention.concept_id for each in layout.patient.findings if each.context.negated}
+    denied = {*denied, *(other for id in layout.stated for other in ruled_out_by(id))} - set(layout.stated)
+
+    def is_open(id: str) -> bool:
+        return id not in layout.stated and bool(lineage(id)) and denied.isdisjoint(lineage(id))
+
     each_vote = votes.tolist()
-    tally = {
-        id: sum(each_vote[row] for row in rows)
-        for id, rows in pool.conditions.items()
-        if id not in layout.stated and lineage(id) and denied.isdisjoint(lineage(id))
-    }
-    return sorted(tally, key=lambda id: (-tally[id], id))[:_MOST_GUESSES]
+    tally = {id: sum(each_vote[row] for row in rows) for id, rows in pool.conditions.items() if is_open(id)}
+    voted = sorted(tally, key=lambda id: (-tally[id], id))[:_MOST_VOTED]
+    return list(dict.fromkeys([*voted, *filter(is_open, list(typical)[:_MOST_TYPICAL])]))
 
 
 def _problem(concept_id: str, layout: Layout, glossary: Glossary) -> Problem:
@@ -126,6 +132,24 @@ def _from_note(problems: Sequence[Problem], layout: Layout) -> dict[str, list[fl
         "only historical": [bool(each) and all(one.historical for one in each) for each in contexts],
         "doubtful": [any(one.uncertain or one.hypothetical for one in each) for each in contexts],
         **{f"is a {kind}": [each == kind for each in categories] for kind in ("condition", "symptom", "behaviour")},
+    }
+
+
+def _from_presentations(problems: Sequence[Problem], typical: Mapping[str, float]) -> dict[str, Floats]:
+    """A condition shares most of the fit of the kinds just above and below it."""
+
+    def nearness(one: str, other: str) -> float:
+        steps = lineage(one).get(other, lineage(other).get(one))
+        return 0 if steps is None else 0.8**steps
+
+    fits = np.array(
+        [max((fit * nearness(each.concept_id, id) for id, fit in typical.items()), default=0) for each in problems]
+    )
+    best = max(typical.values(), default=1)
+    return {
+        "typical presentation": 2 * fits,
+        "most typical presentation": 2 * best * (fits / best) ** 4,
+        "guessed from a typical presentation": 2 * best * (fits / best) ** 4 * [not each.findings for each in problems],
     }
 
 

@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctdb.language.facts import Context, Finding
-from ctdb.language.vocabulary import synonyms
+from ctdb.language.vocabulary import concept, synonyms
 from ctdb.matching.ranking.note import Layout, is_denied
 from ctdb.matching.ranking.terms import WORD, Glossary, Term
 from ctdb.matching.ranking.weights import Features, Floats, Model
 
 _LABEL = re.compile(r"[\w -]{0,30}:")
 _MOST_TERMS = 300
+_MOST_TYPICAL = 3
+_CATEGORIES = ("condition", "symptom", "procedure", "drug", "test", "behaviour")
 _NO_CONTEXT = Context()
 
 
@@ -63,8 +65,12 @@ class Bag:
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """`plain` counts the words as written. Each row of `occurrences` is one use of the term at `places` in it."""
+    """`written` counts the note's words, and `plain` those that are not denied.
 
+    Each row of `occurrences` is one use of the term at `places` in `plain`.
+    """
+
+    written: Bag
     plain: Bag
     denied: Bag
     occurrences: Features
@@ -79,10 +85,11 @@ class _Use(NamedTuple):
     term: Term
     offset: int
     finding: Finding | None
-    source: Literal["note", "name", "synonym"]
+    source: Literal["note", "name", "synonym", "value", "presentation"]
+    fit: float = 1
 
 
-def read_query(layout: Layout, glossary: Glossary) -> Query:
+def read_query(layout: Layout, glossary: Glossary, typical: Mapping[str, float]) -> Query:
     """The glossary must know the note, and the synonyms of what it states."""
     uses: list[_Use] = []
     denied: Counter[Term] = Counter()
@@ -93,9 +100,15 @@ def read_query(layout: Layout, glossary: Glossary) -> Query:
             uses.append(use)
     counts = Counter(use.term for use in uses)
     uses += _other_names(layout, glossary)
+    uses += (_Use(term, at, None, "value") for at, words in layout.implied.items() for term in glossary.of_text(words))
+    uses += (
+        _Use(term, len(layout.patient.note), None, "presentation", fit)
+        for id, fit in list(typical.items())[:_MOST_TYPICAL]
+        for term in sorted(glossary.of_text(concept(id).name))
+    )
     plain = Bag.of({use.term: counts[use.term] for use in uses})
     places = np.searchsorted(plain.terms, [use.term.id for use in uses])
-    return Query(plain.unit(), Bag.of(denied), _features(layout, uses, counts), places)
+    return Query(Bag.of(counts + denied), plain.unit(), Bag.of(denied), _features(layout, uses, counts), places)
 
 
 def _written(layout: Layout, glossary: Glossary) -> Iterator[_Use]:
@@ -124,17 +137,28 @@ def _features(layout: Layout, uses: list[_Use], counts: Mapping[Term, int]) -> F
         {
             "from the concept's name": [use.source == "name" for use in uses],
             "from a synonym": [use.source == "synonym" for use in uses],
+            "from an abnormal value": [use.source == "value" for use in uses],
+            "from a typical presentation": [use.source == "presentation" for use in uses],
+            "fit of the presentation": [3 * math.log(use.fit) for use in uses],
+            "in a measurement": [use.source == "note" and layout.in_measurement(use.offset) for use in uses],
+            "words in the name": [
+                math.log(use.finding.mention.text.count(" ") + 1) if use.finding else 0 for use in uses
+            ],
             "word repeated": [math.log(counts.get(term) or 1) for term in terms],
             "concept repeated": [math.log(len(layout.stated.get(id, ())) or 1) for id in concepts],
             "in the headline": [layout.in_headline(offset) for offset in offsets],
             "in the first sentence": [layout.in_first_sentence(offset) for offset in offsets],
             "in a background section": [layout.in_background(offset) for offset in offsets],
             "in a label": [bool(_LABEL.match(layout.patient.note, offset)) for offset in offsets],
-            "after a diagnosis cue": [layout.follows("diagnosis", offset) for offset in offsets],
+            **{
+                f"after a cue of {cue}": [layout.follows(cue, offset) for offset in offsets]
+                for cue in ("diagnosis", "complaint", "denial", "abnormality", "habit")
+            },
             "in the first condition": [id == layout.first_condition for id in concepts],
             "historical": [context.historical for context in contexts],
             "doubtful": [context.uncertain or context.hypothetical for context in contexts],
-            **{f"in a {kind}": [each == kind for each in categories] for kind in ("symptom", "test", "behaviour")},
+            **{f"in a {kind}": [each == kind for each in categories] for kind in _CATEGORIES},
+            "rare": [term.idf / 4 for term in terms],
             "usual in headings": [math.log((term.heading + 0.5) / (term.main + 3)) for term in terms],
             "usual in inclusions": [math.log((term.inclusion + 1) / (term.main + 2)) for term in terms],
             "usual in exclusions": [math.log((term.exclusion + 2) / (term.main + 2)) for term in terms],

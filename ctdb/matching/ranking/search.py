@@ -10,11 +10,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from sqlalchemy import Connection, Transaction
 
-from ctdb.language.vocabulary import synonyms
+from ctdb.language.vocabulary import concept, synonyms
 from ctdb.matching.options import Options
 from ctdb.matching.ranking.features import Case
 from ctdb.matching.ranking.note import Layout
 from ctdb.matching.ranking.pool import Pool, find_profiles
+from ctdb.matching.ranking.presentations import typical_conditions
 from ctdb.matching.ranking.problems import Candidates, find_candidates, marks_of
 from ctdb.matching.ranking.query import Bag, read_query
 from ctdb.matching.ranking.terms import Glossary
@@ -23,8 +24,8 @@ from ctdb.patient import Patient
 
 EVERY_STATUS = Options(statuses=None)
 FIRST_POOL = 150
-SECOND_POOL = 200
-_PLAIN_SHARE = 0.7
+SECOND_POOL = 300
+_PLAIN_SHARE, _NAMES_SHARE = 0.7, 0.2
 _MOST_PROBLEMS = 6
 
 
@@ -42,10 +43,11 @@ class Search:
         self.connection, self.patient = connection, patient.for_search()
         self.layout = Layout(self.patient)
         self.glossary = Glossary(connection)
-        names = (name for id in self.layout.stated for name in synonyms(id))
+        self.typical = typical_conditions(self.layout)
+        names = [name for id in self.layout.stated for name in synonyms(id)] + [concept(id).name for id in self.typical]
         concept_ids = [each.mention.concept_id for each in self.patient.findings]
-        self.glossary.learn([self.patient.note, *names], marks_of(concept_ids))
-        self.query = read_query(self.layout, self.glossary)
+        self.glossary.learn([self.patient.note, *names, *self.layout.implied.values()], marks_of(concept_ids))
+        self.query = read_query(self.layout, self.glossary, self.typical)
 
     def broad(self, words: Bag) -> Bag:
         """The first query. The words as written steady the learned weights."""
@@ -57,14 +59,16 @@ class Search:
     def first_pass(self, model: Model) -> FirstPass:
         words = self.query.weighted(model)
         pool = self.find(self.broad(words), FIRST_POOL)
-        return FirstPass(words, pool, find_candidates(self.layout, self.glossary, self.broad(words), pool))
+        return FirstPass(
+            words, pool, find_candidates(self.layout, self.glossary, self.typical, self.broad(words), pool)
+        )
 
     def case(self, first: FirstPass, model: Model) -> Case:
         problems, chances = first.candidates.problems, first.candidates.chances(model)
         names = Bag.of({})
         for place in np.argsort(-chances, kind="stable")[:_MOST_PROBLEMS]:
             names = names.plus(problems[place].names, chances[place])
-        fused = self.broad(first.words).unit().plus(names.unit(), 0.7)
+        fused = self.broad(first.words).unit().plus(names.unit(), _NAMES_SHARE)
         return Case(self.layout, self.glossary, self.query, first.words, problems, chances, names.unit(), fused)
 
     def second_pass(self, case: Case, options: Options = EVERY_STATUS) -> Pool:
