@@ -5,6 +5,7 @@ import pytest
 
 from ctdb.errors import CtdbError
 from ctdb.language.notes import LONGEST_NOTE, read_note
+from ctdb.matching.chart import chart
 
 
 def finding(note, word):
@@ -176,3 +177,10 @@ def test_long_runs_stay_fast(piece):
     started = time.process_time()
     read_note("a", piece * (20_000 // len(piece)))
     assert time.process_time() - started < 5
+
+
+def test_thousands_of_second_cancers_are_charted_fast():
+    patient = read_note("a", "Lung cancer. Breast cancer. " * 3500)
+    started = time.process_time()
+    assert "second-primary" in chart(patient)
+    assert time.process_time() - started < 2

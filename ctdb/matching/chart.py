@@ -69,7 +69,7 @@ def chart(patient: Patient) -> str:
 
 
 def _facts(patient: Patient) -> Iterator[_Fact]:
-    second_cancers = _second_cancers(patient.findings)
+    second_cancers = set(_second_cancers(patient.findings))
     for finding in patient.findings:
         if fact := _fact(finding, patient.words(finding.evidence)):
             yield replace(fact, qualifiers=(*fact.qualifiers, SECOND_CANCER)) if finding in second_cancers else fact
