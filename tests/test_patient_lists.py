@@ -134,6 +134,16 @@ def test_a_doubtful_value_is_left_out_with_a_warning(one, header, cell, mark, ca
     assert (patient.measurements, cause in warning, header in warning, "secret" in warning) == ((), True, True, False)
 
 
+def test_a_workbooks_text_may_have_a_thousands_point_but_its_numbers_may_not(read):
+    text, number = read(workbook([["note", "Ferritin"], ["Gout", "1.234"], ["Gout", 1.234]]), "list.xlsx")
+    assert (text.measurements, "thousands mark" in text.warnings[0]) == ((), True)
+    assert number.measurements[0].value == Interval(1.234, 1.234)
+
+
+def test_a_row_of_totals_is_no_patient(read):
+    assert [each.id for each in read(f"{CLEAN}Sum,Asthma,,,\nTotal,,58,,1.4\n")] == ["p1", "p2", "Sum"]
+
+
 def test_multiples_of_normal_and_a_unit_column(read):
     (patient,) = read("id,ALT (x ULN),Glucose,Glucose unit\n1,2.5,10,mmol/L\n")
     found = [(each.relative_to, round(each.value.low, 1)) for each in patient.measurements]

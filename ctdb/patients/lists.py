@@ -16,6 +16,7 @@ NO_HEADER = (
     f"no header was found in the first {HEADER_WITHIN} rows; a list needs columns such as id and note"
     " (or age, sex, diagnosis)"
 )
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|average|mean", re.I)
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -25,6 +26,7 @@ class Cells:
 
     number: int
     texts: Sequence[str]
+    decimal_comma: bool = False  # a point in this row may group thousands
 
 
 @dataclass(slots=True)
@@ -91,8 +93,13 @@ def read_list(
         where = f"{origin}, {'line' if is_text else 'row'} {row.number}"
         if is_text and any(map(str.strip, row.texts[width:])):
             yield Unreadable(where, "the row has more cells than the header; put quotation marks around its note")
-        else:
-            cells = list(zip(columns, chain(row.texts, repeat("")), strict=False))
-            yield roll.record(cells, where, row.number, decimal_comma)
+        elif not _is_total(cells := list(zip(columns, chain(row.texts, repeat("")), strict=False))):
+            yield roll.record(cells, where, row.number, decimal_comma or row.decimal_comma)
     if is_empty:
         yield Unreadable(origin, "the list has a header and no patients")
+
+
+def _is_total(cells: Sequence[tuple[Column, str]]) -> bool:
+    """A row that sums up the others: such a word, and after it only numbers."""
+    first, *rest = [cell.strip() for _, cell in cells if cell.strip()] or [""]
+    return bool(_TOTAL.fullmatch(first)) and not any(character.isalpha() for cell in rest for character in cell)

@@ -16,6 +16,7 @@ from ctdb.patients.records import Record, Unreadable
 LARGEST_WORKBOOK = 128 * 2**20
 _MOST_ROWS = 2**20  # Excel's own limit
 _MOST_SHEETS = 20
+_GROUPED = re.compile(r"\W*\d{1,3}\.\d{3}\b")  # 1.200, <1.200
 _TOO_LARGE = f"the workbook unpacks to more than {LARGEST_WORKBOOK // 2**20} MB; save the list as CSV"
 _DAMAGED = "the workbook or zip file is damaged or cut short"
 
@@ -73,7 +74,9 @@ def _rows(sheet: Any) -> Iterator[Cells]:
     sheet.reset_dimensions()  # some programs write wrong ones
     for number, row in enumerate(islice(sheet.iter_rows(max_col=MOST_COLUMNS), _MOST_ROWS), 1):
         if any(map(is_not, row, repeat(EMPTY_CELL))):
-            yield Cells(number, ["" if cell is EMPTY_CELL else _shown(cell) for cell in row])
+            # A number that is stored as text does not say which mark its writer meant.
+            is_doubtful = any(isinstance(cell.value, str) and _GROUPED.match(cell.value) for cell in row)
+            yield Cells(number, ["" if cell is EMPTY_CELL else _shown(cell) for cell in row], is_doubtful)
 
 
 def _shown(cell: Any) -> str:
