@@ -17,9 +17,9 @@ from ctdb.matching.judgments import read_qrels
 from ctdb.matching.matcher import Matcher
 from ctdb.matching.options import ITTC_RUNS
 from ctdb.matching.ranking import weights
-from ctdb.matching.ranking.features import describe
+from ctdb.matching.ranking.features import soft_eligibility
 from ctdb.matching.ranking.fitting import fit_trials
-from ctdb.matching.ranking.pool import Pool, find_hits
+from ctdb.matching.ranking.pool import find_hits
 from ctdb.matching.ranking.search import EVERY_STATUS, SECOND_POOL, understand
 from ctdb.matching.ranking.training import NEURAL_PARTS, Described, Topic, fit
 from ctdb.matching.ranking.validation import ranked, splits
@@ -74,12 +74,12 @@ def refit(sets: Sets) -> None:
 @main.command()
 @sets_option
 def eligibility(sets: Sets) -> None:
-    """Print how well soft eligibility tells grade 2 from grade 1, as AUC over all relevant pairs, held out."""
+    """Print how well soft eligibility tells grade 2 from grade 1, as the mean of held-out topics' AUCs."""
     pairs: dict[str, dict[Topic, Floats]] = defaultdict(dict)
     with topic_sets(sets) as named:
         for training, held in splits(list(named.values()), FOLDS):
             fitted, _ = fit(training, BLANK)
-            for topic in held:
+            for topic in (each for each in held if len({each.grades[id] for id in each.admitted.nct_ids}) > 1):
                 for row, scores in eligibility_scores(topic, fitted).items():
                     pairs[row][topic] = scores
     print_table(
@@ -88,22 +88,25 @@ def eligibility(sets: Sets) -> None:
 
 
 def eligibility_scores(topic: Topic, fitted: weights.Weights) -> dict[str, Floats]:
-    connection, pool = topic.search.connection, Pool(topic.relevant)
+    connection, pool = topic.search.connection, topic.admitted
     _, case = understand(connection, topic.patient, fitted)
-    soft = Features.of(describe(case, pool)["soft eligibility"]).scores(fitted.trials)
+    soft = Features.of(soft_eligibility(case, pool)).scores(fitted.eligibility)
     kept = verdicts.not_excluded(connection, topic.patient, pool.nct_ids)
     lengths = dict(connection.execute(LENGTHS, {"nct_ids": pool.nct_ids}).tuples().all())
     return {
         "Length of the criteria": np.array([-lengths.get(id, 0) for id in pool.nct_ids], float),
         "Soft eligibility": soft,
-        "Soft eligibility and verdicts": soft - fitted.demotion * np.array([id not in kept for id in pool.nct_ids]),
+        "Verdicts, then soft eligibility": soft + 100 * np.array([id in kept for id in pool.nct_ids]),
     }
 
 
 def auc(scores: dict[Topic, Floats], topics: Sequence[Topic]) -> float:
-    values = np.concatenate([scores[topic] for topic in topics])
-    eligible = np.array([topic.grades[each.nct_id] == 2 for topic in topics for each in topic.relevant])
-    return float(mannwhitneyu(values[eligible], values[~eligible]).statistic / eligible.sum() / (~eligible).sum())
+    areas = []
+    for topic in filter(scores.__contains__, topics):
+        eligible = np.array([topic.grades[id] > 1 for id in topic.admitted.nct_ids])
+        wins = mannwhitneyu(scores[topic][eligible], scores[topic][~eligible]).statistic
+        areas.append(wins / eligible.sum() / (~eligible).sum())
+    return float(np.mean(areas))
 
 
 @main.command()
@@ -157,7 +160,7 @@ def held_out(training: Sequence[Topic], held: Sequence[Topic]) -> Iterator[tuple
             hits = find_hits(search.connection, topic.patient, replace(EVERY_STATUS, top=SECOND_POOL), bag)
             yield row, topic, [hit.nct_id for hit in hits]
         yield "default", topic, ranked(topic, fitted)
-        described += filter(None, [topic.described(case)])
+        described += filter(None, [topic.described(case, fitted.eligibility)])
     for group in pools[0].groups:
         model = fit_trials([each.example(without=[group]) for each in pools], BLANK.trials)
         model = {**model, weights.EXCLUDED: -replace(fitted, trials=model).demotion}

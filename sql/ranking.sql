@@ -24,11 +24,14 @@ COMMENT ON FUNCTION ctdb_internal.term_statistics IS
 CREATE OR REPLACE FUNCTION ctdb_internal.profile(trial text)
 RETURNS TABLE (
     main sparsevec, heading sparsevec, inclusion sparsevec, exclusion sparsevec, subjects sparsevec, entities sparsevec,
-    conditions text, oldest_age real, observational boolean
+    conditions text, required text, limits integer, oldest_age real, observational boolean
 )
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT main, heading, inclusion, exclusion, subjects, entities,
         (SELECT coalesce(string_agg(concept_id, ' '), '') FROM ctdb.conditions WHERE nct_id = trial),
+        (SELECT coalesce(string_agg(concept_id, ' '), '') FROM ctdb.entities
+            WHERE nct_id = trial AND required AND wanted AND category <> 'test'),
+        (SELECT count(*)::integer FROM ctdb.ranges WHERE nct_id = trial AND variable <> 'age'),
         coalesce(upper(documents.age_range)::real, 'infinity'),
         (SELECT study_type IS NOT DISTINCT FROM 'OBSERVATIONAL' FROM ctdb.trials WHERE nct_id = trial)
     FROM ctdb_internal.documents JOIN ctdb_internal.vectors USING (nct_id)

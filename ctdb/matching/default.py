@@ -33,7 +33,7 @@ def rank(connection: Connection, patient: Patient, options: Options, weights: We
     if not (pool := search.second_pass(case, options)):
         return []
     neural = describe_neural(search, pool)
-    scores = joined(describe(case, pool) | neural).scores(weights.reranker(neural))
+    scores = joined(describe(case, pool, weights.eligibility) | neural).scores(weights.reranker(neural))
     hits = list(map(Hit, pool.nct_ids, scores.tolist(), matched_problems(case, pool)))
     hits = _demote_excluded(connection, patient, hits, weights.demotion, options.top)
     if len(hits) == SECOND_POOL < options.top:

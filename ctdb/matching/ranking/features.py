@@ -16,7 +16,7 @@ from ctdb.matching.ranking.problems import Problem, closeness
 from ctdb.matching.ranking.query import Bag, Query
 from ctdb.matching.ranking.terms import Glossary
 from ctdb.matching.ranking.values import is_child
-from ctdb.matching.ranking.weights import Features, Floats
+from ctdb.matching.ranking.weights import Features, Floats, Model
 from ctdb.store.indexes import INDEXES
 from ctdb.store.marks import entity_mark
 
@@ -42,14 +42,15 @@ class Case:
     fused: Bag
 
 
-def describe(case: Case, pool: Pool) -> dict[str, Columns]:
+def describe(case: Case, pool: Pool, eligibility: Model) -> dict[str, Columns]:
     """The features, in the groups that the ablation leaves out one by one."""
+    hurdles = soft_eligibility(case, pool)
     return {
         "text": _text(case, pool),
         "every word": _every_word(case, pool),
         "problems": _problems(case, pool),
         "coverage": _coverage(case, pool),
-        "soft eligibility": _soft_eligibility(case, pool),
+        "soft eligibility": hurdles | {"likely eligible": Features.of(hurdles).scores(eligibility)},
     }
 
 
@@ -161,7 +162,9 @@ def _coverage(case: Case, pool: Pool) -> Columns:
     }
 
 
-def _soft_eligibility(case: Case, pool: Pool) -> Columns:
+def soft_eligibility(case: Case, pool: Pool) -> Columns:
+    """What makes a relevant trial likely to turn the patient away, short of a verdict."""
+    had = _had(case).keys()
     patient, stated = case.layout.patient, list(case.layout.stated)
     denied = sorted({each.mention.concept_id for each in patient.findings if each.context.negated} - set(stated))
     asked_for = _names(case, pool, "entities", stated) | _names(case, pool, "subjects", stated)
@@ -170,9 +173,11 @@ def _soft_eligibility(case: Case, pool: Pool) -> Columns:
         "length of inclusions": np.log1p(pool["inclusion"].sizes()) / 2,
         "length of exclusions": np.log1p(pool["exclusion"].sizes()) / 3,
         "concepts in criteria": np.log1p(pool["entities"].sizes()) / 2,
+        "numeric limits": np.log1p([each.limits for each in pool.profiles]) / 2,
+        "required but not mentioned": np.log1p([len(set(each.required.split()) - had) for each in pool.profiles]),
         "findings that only exclusions name": np.log1p(only_barred.sum(axis=1)),
         "denials that inclusions name": np.log1p(_names(case, pool, "entities", denied).sum(axis=1)),
-        "denials in exclusions": share_of_best(pool.bm25("exclusion", case.query.denied)),
+        "denials in exclusions": np.log1p(_names(case, pool, "entities", denied, barred=True).sum(axis=1)),
         "observational": np.array([each.observational for each in pool.profiles], float),
         "for children, as the patient is": np.array(
             [is_child(patient) and each.oldest_age <= _YOUNG for each in pool.profiles], float

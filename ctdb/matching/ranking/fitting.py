@@ -1,4 +1,4 @@
-"""Fits the three linear models. Each is drawn toward a prior, so that a few topics cannot move it far."""
+"""Fits the linear models. Each is drawn toward a prior, so that a few topics cannot move it far."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ _NAMED = b"SELECT nct_id, profile.* FROM unnest(%s::text[]) AS nct_id, ctdb_inte
 
 
 class Profile(NamedTuple):
-    """The vectors are in pgvector's binary form. `conditions` has concept ids with spaces between them."""
+    """The vectors are in pgvector's binary form. `conditions` and `required` are concept ids, spaced."""
 
     nct_id: str
     main: bytes
@@ -41,6 +41,8 @@ class Profile(NamedTuple):
     subjects: bytes
     entities: bytes
     conditions: str
+    required: str
+    limits: int
     oldest_age: float
     observational: bool
 

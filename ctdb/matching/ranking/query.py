@@ -72,7 +72,6 @@ class Query:
 
     written: Bag
     plain: Bag
-    denied: Bag
     occurrences: Features
     places: NDArray[np.intp]
 
@@ -108,7 +107,7 @@ def read_query(layout: Layout, glossary: Glossary, typical: Mapping[str, float])
     )
     plain = Bag.of({use.term: counts[use.term] for use in uses})
     places = np.searchsorted(plain.terms, [use.term.id for use in uses])
-    return Query(Bag.of(counts + denied), plain.unit(), Bag.of(denied), _features(layout, uses, counts), places)
+    return Query(Bag.of(counts + denied), plain.unit(), _features(layout, uses, counts), places)
 
 
 def _written(layout: Layout, glossary: Glossary) -> Iterator[_Use]:

@@ -8,13 +8,13 @@ import numpy as np
 from sqlalchemy import Connection
 
 from ctdb.matching import verdicts
-from ctdb.matching.ranking.features import Case, Columns, describe, joined
+from ctdb.matching.ranking.features import Case, Columns, describe, joined, soft_eligibility
 from ctdb.matching.ranking.fitting import Example, WordExample, fit_problems, fit_trials, fit_words
 from ctdb.matching.ranking.neural import describe_neural
-from ctdb.matching.ranking.pool import Pool, Profile, named_profiles
+from ctdb.matching.ranking.pool import Pool, Profile, find_profiles, named_profiles
 from ctdb.matching.ranking.problems import closeness
-from ctdb.matching.ranking.search import FirstPass, Search
-from ctdb.matching.ranking.weights import EXCLUDED, Floats, Model, Weights
+from ctdb.matching.ranking.search import EVERY_STATUS, FirstPass, Search
+from ctdb.matching.ranking.weights import EXCLUDED, Features, Floats, Model, Weights
 from ctdb.patient import Patient
 
 _WORD_POOL = 400
@@ -75,7 +75,19 @@ class Topic:
         recall, precision = hits / max(relevant.sum(), 1), hits / (studied + 1)
         return Example(first.candidates.features, recall**2 * precision, self.importance)
 
-    def described(self, case: Case) -> Described | None:
+    @cached_property
+    def admitted(self) -> Pool:
+        """The relevant trials that the age and sex filter lets through."""
+        options = replace(EVERY_STATUS, nct_ids=tuple(each.nct_id for each in self.relevant))
+        return Pool(
+            find_profiles(self.search.connection, self.patient, options, self.search.query.written, _MOST_RELEVANT)
+        )
+
+    def eligibility_example(self, case: Case) -> Example:
+        eligible = np.array([self.grades[id] > 1 for id in self.admitted.nct_ids], float)
+        return Example(Features.of(soft_eligibility(case, self.admitted)), eligible, self.importance)
+
+    def described(self, case: Case, eligibility: Model) -> Described | None:
         """None when no trial shares a word with the note."""
         search = self.search
         if not (pool := search.second_pass(case)):
@@ -84,7 +96,7 @@ class Topic:
         kept = verdicts.not_excluded(search.connection, self.patient, asked)
         self._excluded.update({id: id not in kept for id in asked})
         excluded = {EXCLUDED: np.array([self._excluded[id] for id in pool.nct_ids], float)}
-        groups = {**describe(case, pool), "verdicts": excluded, **describe_neural(search, pool)}
+        groups = {**describe(case, pool, eligibility), "verdicts": excluded, **describe_neural(search, pool)}
         return Described(self, pool.nct_ids, groups)
 
 
@@ -93,9 +105,12 @@ def fit(topics: Sequence[Topic], prior: Weights) -> tuple[Weights, list[Describe
     words = fit_words([topic.word_example for topic in topics], prior.words)
     firsts = [(topic, topic.search.first_pass(words)) for topic in topics]
     problems = fit_problems([topic.problem_example(first) for topic, first in firsts], prior.problems)
-    pools = [each for topic, first in firsts if (each := topic.described(topic.search.case(first, problems)))]
+    cases = [(topic, topic.search.case(first, problems)) for topic, first in firsts]
+    judged = [topic.eligibility_example(case) for topic, case in cases if topic.relevant and topic.admitted]
+    eligibility = fit_trials(judged, prior.eligibility)
+    pools = [each for topic, case in cases if (each := topic.described(case, eligibility))]
     trials = fit_trials([each.example(without=NEURAL_PARTS) for each in pools], prior.trials)
-    weights = replace(prior, words=words, problems=problems, trials=trials)
+    weights = replace(prior, words=words, problems=problems, eligibility=eligibility, trials=trials)
     return replace(weights, **{part: _fit_neural(part, pools, weights) for part in NEURAL_PARTS}), pools
 
 

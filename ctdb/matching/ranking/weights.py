@@ -1,4 +1,4 @@
-"""The weights of the three linear models, as JSON that a person can read."""
+"""The weights of the four linear models, as JSON that a person can read."""
 
 import json
 import math
@@ -44,6 +44,7 @@ class Weights:
 
     words: Model = field(default_factory=dict)
     problems: Model = field(default_factory=dict)
+    eligibility: Model = field(default_factory=dict)
     trials: Model = field(default_factory=dict)
     embeddings: Model = field(default_factory=dict)
     keywords: Model = field(default_factory=dict)
