@@ -57,6 +57,9 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         UNION ALL
         SELECT below.concept_id, findings.* FROM findings, ctdb.descendants(concept_id) AS below
         WHERE state IN ('absent', 'inapplicable')
+    ), asked AS MATERIALIZED (
+        -- Planned alone: beside the cost that the planner expects of the rest, reading the whole table looks free.
+        SELECT * FROM ctdb.entities WHERE nct_id = ANY (nct_ids) AND clauses <> 0
     )
     SELECT DISTINCT ON (criterion_id, position) criterion_id, clauses,
         ctdb_internal.for_sex(
@@ -70,7 +73,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
             applies_to_sex, patient ->> 'sex'
         ),
         CASE WHEN applies_to_sex <> patient ->> 'sex' THEN patient ->> 'sex_evidence' ELSE evidence END
-    FROM ctdb.entities AS entity
+    FROM asked AS entity
     LEFT JOIN bearing AS finding ON reached = entity.concept_id
         AND (finding.subject = entity.subject OR entity.subject = 'either' AND finding.subject <> 'allergy'
             AND state IN ('present', 'possible'))
@@ -100,7 +103,6 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         THEN 'yes'
         ELSE 'perhaps'
     END OFFSET 0) AS reading (says)
-    WHERE nct_id = ANY (nct_ids) AND clauses <> 0
     ORDER BY criterion_id, position, array_position('{yes,perhaps,excepted,no,unqualified,not this one}', says), evidence
 $$;
 
