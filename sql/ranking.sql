@@ -23,12 +23,13 @@ COMMENT ON FUNCTION ctdb_internal.term_statistics IS
 
 CREATE OR REPLACE FUNCTION ctdb_internal.profile(trial text)
 RETURNS TABLE (
-    main sparsevec, heading sparsevec, inclusion sparsevec, exclusion sparsevec, subjects sparsevec, entities sparsevec,
-    conditions text, required text, limits integer, oldest_age real, observational boolean
+    main sparsevec, subjects sparsevec, conditions text, heading sparsevec, inclusion sparsevec, exclusion sparsevec,
+    entities sparsevec, required text, limits integer, oldest_age real, observational boolean
 )
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT main, heading, inclusion, exclusion, subjects, entities,
+    SELECT main, subjects,
         (SELECT coalesce(string_agg(concept_id, ' '), '') FROM ctdb.conditions WHERE nct_id = trial),
+        heading, inclusion, exclusion, entities,
         (SELECT coalesce(string_agg(concept_id, ' '), '') FROM ctdb.entities
             WHERE nct_id = trial AND required AND wanted AND category <> 'test'),
         (SELECT count(*)::integer FROM ctdb.ranges WHERE nct_id = trial AND variable <> 'age'),

@@ -101,8 +101,8 @@ BEGIN
         RETURN;
     END IF;
 
-    -- A list of named trials is quicker to score in full.
-    IF NOT exact AND filters -> 'nct_ids' IS NULL THEN
+    -- Named trials, and those near a place, are few enough to score in full.
+    IF NOT exact AND filters -> 'nct_ids' IS NULL AND filters -> 'near' IS NULL THEN
         SELECT array_agg(term), array_agg(impact), array_agg(level) INTO query_terms, impacts, levels
         FROM ctdb_internal.lowest_levels(
             query_terms, impacts, coalesce(budget, greatest(100 * sqrt(trials), 30 * pool)::integer)
@@ -147,10 +147,14 @@ BEGIN
         RETURN QUERY
         SELECT * FROM (
             SELECT nct_id, inner_product(main, query) AS score
-            FROM ctdb_internal.documents
+            FROM (
+                SELECT * FROM ctdb_internal.documents WHERE filters IS NULL
+                UNION ALL
+                SELECT documents.* FROM ctdb_internal.documents JOIN ctdb_internal.filtered(filters) USING (nct_id)
+                WHERE filters IS NOT NULL
+            ) AS allowed
             WHERE ctdb_internal.has_status(overall_status, statuses)
                 AND ctdb_internal.admits(age_range, sex, age, patient_sex)
-                AND (filters IS NULL OR nct_id IN (SELECT * FROM ctdb_internal.filtered(filters)))
             ORDER BY score DESC, nct_id COLLATE "C" LIMIT top
         ) AS best
         WHERE score > 0;

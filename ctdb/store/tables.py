@@ -185,6 +185,7 @@ sites = Table(
     optional("latitude", Double, "Degrees north: the record's own, or else those of its city, if known."),
     optional("longitude", Double, "Degrees east, from the same source as latitude."),
     *contact_columns("the site's contact"),
+    Index("sites_place_idx", "latitude", "longitude"),  # the sites near a patient
     comment="A place where a trial runs.",
 )
 

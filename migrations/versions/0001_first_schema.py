@@ -446,6 +446,7 @@ def upgrade() -> None:
         schema="ctdb",
         comment="A place where a trial runs.",
     )
+    op.create_index("sites_place_idx", "sites", ["latitude", "longitude"], unique=False, schema="ctdb")
     op.create_table(
         "documents",
         sa.Column(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,10 @@ _FOUND = """ctdb_internal.retrieve(
     filters => %(filters)s::jsonb
 ) AS found"""
 _HITS = f"SELECT * FROM {_FOUND}".encode()
-_PROFILES = f"""
-    SELECT nct_id, profile.* FROM {_FOUND}, ctdb_internal.profile(nct_id) ORDER BY score DESC, nct_id COLLATE "C"
-""".encode()
+_PROFILES, _BRIEF_PROFILES = (
+    f'SELECT nct_id, {columns} FROM {_FOUND}, ctdb_internal.profile(nct_id) ORDER BY score DESC, nct_id COLLATE "C"'.encode()
+    for columns in ("profile.*", "main, subjects, conditions")
+)
 _NAMED = b"SELECT nct_id, profile.* FROM unnest(%s::text[]) AS nct_id, ctdb_internal.profile(nct_id)"
 
 
@@ -35,16 +37,17 @@ class Profile(NamedTuple):
 
     nct_id: str
     main: bytes
-    heading: bytes
-    inclusion: bytes
-    exclusion: bytes
     subjects: bytes
-    entities: bytes
     conditions: str
-    required: str
-    limits: int
-    oldest_age: float
-    observational: bool
+    # A brief profile ends here.
+    heading: bytes = b""
+    inclusion: bytes = b""
+    exclusion: bytes = b""
+    entities: bytes = b""
+    required: str = ""
+    limits: int = 0
+    oldest_age: float = 0
+    observational: bool = False
 
 
 class Pool:
@@ -92,10 +95,13 @@ def find_hits(connection: Connection, patient: Patient, options: Options, bag: B
     return [Hit(*row) for row in driver(connection).execute(_HITS, arguments, binary=True)]
 
 
-def find_profiles(connection: Connection, patient: Patient, options: Options, bag: Bag, top: int) -> list[Profile]:
+def find_profiles(
+    connection: Connection, patient: Patient, options: Options, bag: Bag, top: int, brief: bool = False
+) -> list[Profile]:
     """The best `top` by BM25, in order."""
     arguments = _arguments(patient, options, bag, top)
-    return list(map(Profile._make, driver(connection).execute(_PROFILES, arguments, binary=True).fetchall()))
+    rows = driver(connection).execute(_BRIEF_PROFILES if brief else _PROFILES, arguments, binary=True).fetchall()
+    return list(starmap(Profile, rows))
 
 
 def named_profiles(connection: Connection, nct_ids: Sequence[str]) -> list[Profile]:

@@ -53,12 +53,12 @@ class Search:
         """The first query. The words as written steady the learned weights."""
         return words.plus(self.query.plain, _PLAIN_SHARE)
 
-    def find(self, bag: Bag, top: int, options: Options = EVERY_STATUS) -> Pool:
-        return Pool(find_profiles(self.connection, self.patient, options, bag, top))
+    def find(self, bag: Bag, top: int, options: Options = EVERY_STATUS, brief: bool = False) -> Pool:
+        return Pool(find_profiles(self.connection, self.patient, options, bag, top, brief))
 
     def first_pass(self, model: Model) -> FirstPass:
         words = self.query.weighted(model)
-        pool = self.find(self.broad(words), FIRST_POOL)
+        pool = self.find(self.broad(words), FIRST_POOL, brief=True)
         return FirstPass(
             words, pool, find_candidates(self.layout, self.glossary, self.typical, self.broad(words), pool)
         )
