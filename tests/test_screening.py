@@ -227,3 +227,12 @@ def test_patients_are_ranked_for_one_trial(ctdb, tmp_path):
 
 def test_the_trial_names_why_it_is_there(loaded):
     assert "asthma" in loaded.json("match", demo.note_path("child-asthma"))[0]["matches"][0]["matched"][0].lower()
+
+
+@pytest.mark.parametrize(
+    ("patient", "site"), [((-17, 179.9), (-17, -179.9)), ((89.9, 0), (89.9, 170)), ((70.1, 20), (70.1, 21.2))]
+)
+def test_a_near_site_is_found_across_the_date_line_and_far_north(changeable, patient, site):
+    changeable("sql", "--write", "UPDATE ctdb.sites SET latitude = {}, longitude = {}".format(*site))
+    [line] = changeable.json("match", "--text", "asthma", "--near={},{}".format(*patient), "--within", "50km")
+    assert line["matches"][0]["site"]["distance_km"] < 50

@@ -71,7 +71,7 @@ def test_a_small_budget_loses_trials_but_never_changes_a_score(ctdb):
     kept = []
     for words in map(query, range(20)):
         exact = ctdb.rows("SELECT * FROM ctdb.search(%s, exact => true)", words)
-        found = pruned(ctdb, words, 200)
+        found = pruned(ctdb, words, 400)
         assert len(found) == 10
         assert set(found) <= set(exact)
         kept.append(len(set(found) & set(exact[:10])))

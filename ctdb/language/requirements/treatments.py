@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache
+from itertools import product
 
 from ctdb.language.data import table
 from ctdb.language.facts import Mention
@@ -13,7 +14,7 @@ from ctdb.language.vocabulary import concept
 @cache
 def _usual_treatments() -> list[tuple[str, str]]:
     return [
-        (disease, *named(row["treatment"])) for row in table("usual_treatments") for disease in named(row["disease"])
+        pair for row in table("usual_treatments") for pair in product(named(row["disease"]), named(row["treatment"]))
     ]
 
 

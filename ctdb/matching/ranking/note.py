@@ -45,6 +45,8 @@ class Layout:
         conditions = (id for id, found in self.stated.items() if found[0].mention.category == "condition")
         self.first_condition = next(conditions, None)
         self.implied = implied_words(patient)
+        if young := _cues()["childhood"].search(self.headline):
+            self.implied[young.start()] = "children, childhood, pediatric"
         denied = [each.mention for each in patient.findings if is_denied(each)]
         self._denied = {offset for each in denied for offset in range(each.start, each.end)}
         self._measured = {offset for each in patient.measurements for offset in range(*each.evidence)}

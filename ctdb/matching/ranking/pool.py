@@ -25,10 +25,9 @@ _FOUND = """ctdb_internal.retrieve(
     filters => %(filters)s::jsonb
 ) AS found"""
 _HITS = f"SELECT * FROM {_FOUND}".encode()
-_PROFILES, _BRIEF_PROFILES = (
-    f'SELECT nct_id, {columns} FROM {_FOUND}, ctdb_internal.profile(nct_id) ORDER BY score DESC, nct_id COLLATE "C"'.encode()
-    for columns in ("profile.*", "main, subjects, conditions")
-)
+_IN_ORDER = f'FROM {_FOUND}, ctdb_internal.profile(nct_id) ORDER BY score DESC, nct_id COLLATE "C"'
+_PROFILES = f"SELECT nct_id, profile.* {_IN_ORDER}".encode()
+_BRIEF_PROFILES = f"SELECT nct_id, main, subjects, conditions {_IN_ORDER}".encode()
 _NAMED = b"SELECT nct_id, profile.* FROM unnest(%s::text[]) AS nct_id, ctdb_internal.profile(nct_id)"
 
 

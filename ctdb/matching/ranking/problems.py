@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ctdb.language.facts import Finding
 from ctdb.language.traits import ruled_out_by
@@ -66,7 +67,7 @@ def find_candidates(
     guessed = _guesses(layout, pool, votes, typical)
     glossary.learn((name for id in guessed for name in synonyms(id)), marks_of(guessed))
     problems = [_problem(id, layout, glossary) for id in (*stated, *guessed)]
-    columns = {
+    columns: dict[str, ArrayLike] = {
         **_from_note(problems, layout),
         **_from_presentations(problems, typical),
         **_from_registry(problems, glossary),

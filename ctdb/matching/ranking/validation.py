@@ -27,7 +27,7 @@ def compare_with_shipped(topics: Sequence[Topic], folds: int) -> tuple[Scores, S
     """The top ten with the shipped weights, and with weights refitted on the other folds."""
     if len(topics) < folds:
         raise CtdbError(f"{folds} folds need at least {folds} topics with a relevant trial, not {len(topics)}.")
-    refitted = {}
+    refitted: dict[str, list[str]] = {}
     for training, held in splits([topics], folds):
         weights, _ = fit(training, shipped())
         refitted |= {each.patient.id: ranked(each, weights, 10) for each in held}

@@ -35,7 +35,7 @@ class Features:
         return cls(tuple(columns), np.array(list(columns.values()), float).T)
 
     def scores(self, model: Model) -> Floats:
-        return self.values @ np.array([model.get(name, 0.0) for name in self.names])
+        return np.asarray(self.values @ [model.get(name, 0.0) for name in self.names])
 
 
 @dataclass(frozen=True, slots=True)
