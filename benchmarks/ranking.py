@@ -161,12 +161,13 @@ def held_out(training: Sequence[Topic], held: Sequence[Topic]) -> Iterator[tuple
             yield row, topic, [hit.nct_id for hit in hits]
         yield "default", topic, ranked(topic, fitted)
         described += filter(None, [topic.described(case, fitted.eligibility)])
-    for group in pools[0].groups:
-        model = fit_trials([each.example(without=[group]) for each in pools], BLANK.trials)
+    neural = [part for part in NEURAL_PARTS if part in pools[0].groups]
+    for groups in [[group] for group in pools[0].groups] + [neural] * (len(neural) > 1):
+        model = fit_trials([each.example(without=groups) for each in pools], BLANK.trials)
         model = {**model, weights.EXCLUDED: -replace(fitted, trials=model).demotion}
         for each in described:
-            order = np.argsort(-each.example(without=[group]).features.scores(model), kind="stable")
-            yield f"default without {group}", each.topic, [each.nct_ids[place] for place in order]
+            order = np.argsort(-each.example(without=groups).features.scores(model), kind="stable")
+            yield f"default without {' and '.join(groups)}", each.topic, [each.nct_ids[place] for place in order]
 
 
 def scored(row: str, ranking: dict[Topic, Sequence[str]], topics: Sequence[Topic]) -> Scores:
