@@ -5,20 +5,24 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install neural
 
 demo: $(INSTALLED)
 	$(BIN)/ctdb demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: $(INSTALLED)
+# mypy reads torch's and transformers' types.
+lint: neural
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 install: $(INSTALLED)
+
+neural: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[neural]'
 
 # The mark is made last, so an install that fails or is interrupted is tried again.
 $(INSTALLED): pyproject.toml

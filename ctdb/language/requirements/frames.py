@@ -52,6 +52,8 @@ def qualifiers_of(tokens: Tokens) -> tuple[str, ...]:
         elif groups:
             in_series = token.role == "comma" and (joined or _ends_in_or(tokens[place:]))
             joined = token.role == "or" or token.word == "to" or in_series
+    if not groups:
+        return ()
     # "Active or prior" does not ask for an active one.
     is_optional = has(tokens, "or") and has(tokens, "ever") and any("active" in group for group in groups)
     # Nor does "chronic or current" ask for a chronic one.
