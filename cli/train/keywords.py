@@ -10,7 +10,7 @@ from ..options import database_option, open_database
 
 @click.command("keywords")
 @click.option(
-    "--trials", type=click.IntRange(1, 10**7), default=5000, show_default=True, help="How many to learn from."
+    "--trials", type=click.IntRange(1, 10**7), default=2000, show_default=True, help="How many to learn from."
 )
 @training_options(models.GENERATOR, epochs=1, rate=1e-3)
 @database_option

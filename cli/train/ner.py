@@ -15,7 +15,7 @@ from ..options import warn
 @click.argument("paths", metavar="[BRAT...]", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--ready", metavar="MODEL", help="Train nothing: use this token classifier, by hub name or folder.")
 @hold_out_option
-@training_options(models.ENCODER, epochs=6, rate=3e-4)
+@training_options(models.ENCODER, epochs=4, rate=3e-4)
 def command(paths: tuple[Path, ...], ready: str | None, hold_out: int, schedule: models.Schedule) -> None:
     """Train the entity classifier on brat files, such as those of LCT or Chia.
 
