@@ -112,7 +112,7 @@ RESULTS = [
     "[HER2|denied] 1+",
     "[HER2|not had] IHC 2+",
     "Lung cancer, [EGFR|denied] wild-type, [ALK|denied] neg, [KRAS|had] G12C mutated.",
-    "Lung cancer, [EGFR|not had] T790M negative.",
+    "Lung cancer, [EGFR T790M|denied] negative.",
     "[Diabetes|denied] | No\n[Hypertension|had] | Yes\n[Seizures|denied] ........ no",
     "☐ [Heart failure|not had]\n☒ [COPD|had]",
     "[Diabetes|denied] ☐ Yes ☒ No\n[Asthma|had] ☒ Yes ☐ No\n[Gout|not had] ☐ Yes ☐ No\n[Stroke|not had] Y/N\n",

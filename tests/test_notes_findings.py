@@ -1,5 +1,6 @@
 import time
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -184,3 +185,17 @@ def test_thousands_of_second_cancers_are_charted_fast():
     started = time.process_time()
     assert "second-primary" in chart(patient)
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize(
+    "note", Path(__file__).with_name("cases").joinpath("nothing-had.txt").read_text(encoding="utf-8").splitlines()[1:]
+)
+def test_nothing_is_had(note):
+    findings = read_note("1", note).findings
+    assert findings
+    assert [each.mention.text for each in findings if each.is_had and each.mention.category != "test"] == []
+
+
+def test_a_result_covers_only_the_tests_listed_before_it():
+    findings = read_note("1", "Diabetes, hypertension, HBV, HIV negative.").findings
+    assert [each.mention.text for each in findings if each.is_had] == ["Diabetes", "hypertension"]

@@ -23,6 +23,8 @@ _AND = re.compile(r"\band\b", re.I)
 _OPENS_CLAUSE = re.compile(r"(?:^\W*|:|\b(?:has|had|is|are|was|were|reports|with|shows|showed|and|but))\s*$", re.I)
 _ITEM_END = re.compile(r"\s*(?:[,./;)]|$|(?:and|or)\b)", re.I)
 _LIST_ONLY = re.compile(r"(?:[^,]{0,40},){0,8}[^,]{0,40}")
+_TESTED = re.compile(any_of("tested"), re.I)
+_SHORT_ITEMS = re.compile(r"(?:,(?: [\w-]{1,20}){1,4}){1,8} ?")
 _JOINS = re.compile(r"\b(?:and|or|nor)\b|[/&]", re.I)
 _NEW_CLAUSE = re.compile(r"[:(]|,\s*(?:and\s+)?(?:the|his|her|a|an)\b|\band\s+(?:the|his|her|a|an)\b", re.I)
 _PLURAL_VERB = re.compile(r"\b(?:are|were|have|both|all)\b", re.I)
@@ -77,6 +79,8 @@ def before_cue(text: str, cue: Span, target: Span, is_nearest: bool) -> bool:
 def before_denial(text: str, cue: Span, target: Span, is_nearest: bool) -> Reading:
     """A plural verb denies the list ("HIV and HCV were negative"); another leaves all but the last in doubt."""
     is_own_disease = _OWNER.search(text, max(0, target[0] - 12), target[0])  # "staging of her lymphoma was negative"
-    if is_own_disease or not before_cue(text, cue, target, is_nearest):
+    gap = text[target[1] : cue[0]]
+    is_in_panel = not is_nearest and _TESTED.match(text, target[0]) and _SHORT_ITEMS.fullmatch(gap)
+    if is_own_disease or not (is_in_panel or before_cue(text, cue, target, is_nearest)):
         return None
     return "negated" if is_nearest or _PLURAL_VERB.search(text, target[1], cue[1]) else "uncertain"

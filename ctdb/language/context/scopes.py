@@ -10,6 +10,8 @@ _NEAR = 80
 _JOINED = re.compile(r"[ -]{0,3}")
 _TEST_WORDS = rf"(?:[ :=(-]{{0,3}}(?:{any_of('test')}|\b[12]\b)){{0,5}}"
 _BEFORE_RESULT = re.compile(rf"\)?{_TEST_WORDS}[ :=(-]{{0,3}}", re.I)  # "HIV[ antibody test is ]negative"
+_TESTED = rf"{any_of('tested')}(?:[ -]\w{{1,2}}\b)?"
+_PANEL = re.compile(rf" (?:{_TESTED}(?:,? and |, |/)){{1,8}}{_TESTED}", re.I)  # negative[ HIV and hepatitis B]
 _OPENS_PHRASE = re.compile(r"(?:^|[,:;(.*]|\b(?:a|an|and|or|with|has|have|had|of|but|documented|confirmed))\s*$", re.I)
 _PHRASE_END = re.compile(
     r"[,;:()]|\b(?:and|with|in|on|for|to|at|by|from|after|since|due|as|because|when|while|during|until)\b", re.I
@@ -77,5 +79,6 @@ def scope_of(reach: str, text: str, cue: Span, sentence: Span, targets: Sequence
                 return sentence[0], name[1]
             # "a negative pregnancy test", but not "receptor negative breast cancer"
             opens = _OPENS_PHRASE.search(text[max(sentence[0], cue[0] - 14) : cue[0]])
-            return _phrase(text, cue, sentence) if opens else None
+            panel = _PANEL.match(text, cue[1], sentence[1])
+            return ((cue[1], panel.end()) if panel else _phrase(text, cue, sentence)) if opens else None
     return None
