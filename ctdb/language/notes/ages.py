@@ -29,7 +29,7 @@ _FORMS = {
     "short": rf"(?<![\w.,/])(?P<count>\d{{1,3}})[ -]?(?:{_SHORT_OLD}|{_YEARS_THEN_SEX})(?=[MF]?\b|\W)",  # 58yo
     "letter": r"(?:^|(?<=\n)|(?<=\b[Aa] )|(?<=[:,.] )|(?<=\bis )|(?<=\bPt )|(?<=\bThis )|(?<=\())"
     r"(?P<count>\d{1,3})(?= ?/?(?-i:[MF])\b(?![/-]\w))",  # 74M
-    "aged": rf"\b(?:aged?|(?:s?he|patient|pt) is(?: now)?|is now) {_AMOUNT}{_NOT_A_MEASURE}",  # aged 66
+    "aged": rf"\b(?:aged?|(?:s?he|patient|pt|who) is(?: now)?) {_AMOUNT}{_NOT_A_MEASURE}",  # aged 66
     "apposed": rf"^{_NAME}(?:, | \()(?P<count>\d{{1,3}})(?: (?P<unit>years|yrs))?(?=[,).])",  # Mr. Lee, 67,
     "decade": rf"\bin (?:his|her|their) (?:(?:early|mid|late)[ -])?(?P<decade>[2-9]0'?s|{'|'.join(_DECADES)})\b",
     "stage": rf"\b(?P<stage>{'|'.join(_STAGES)})\b",

@@ -35,7 +35,9 @@ _NOT_OWN_FORMS = (
     r"\b(?:by|with|from|has|have|had|to|delivered) an? (?:\w+ )?",  # [has a ]2-year-old
     r"\b(?:at|since|from|until|by|before|after|under|over|than|around|about) (?:the |an? )?",  # [at ]age 12
     r"\bwhen (?:s?he was |the patient was )?",
-    r"\b(?:gestational|bone|mental|maternal|paternal|developmental|corrected|was) ",
+    r"\b(?:gestational|bone|mental|maternal|paternal|developmental|corrected|lung|heart|vascular|biological|was) ",
+    # [her graft is now ]12 years old
+    rf"\b(?:his|her|their|the) (?:\w+ )?(?!{_PERSON})\w+,? (?:(?:which|that) )?(?:is now|is|now|are) ",
     r"\b(?:diagnosed|died|menarche|menopause|onset)[ ,(]{1,2}",
     rf"{_RELATIVE}(?:'s)?[ ,:(]{{1,3}}(?:(?:who|is|was|are|now|an?|died|diagnosed) ){{0,4}}",  # [mother, ]aged 70
 )
