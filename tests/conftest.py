@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -57,6 +58,12 @@ def _own_settings(tmp_path_factory):
         patch.setenv("CTDB_HOME", str(tmp_path_factory.mktemp("home")))
         patch.delenv("CTDB_DATABASE_URL", raising=False)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell's background job ignores Ctrl-C, and so would every command that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
