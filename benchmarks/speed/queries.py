@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import ctdb
+from ctdb.sql import examples
 
 from . import peers
 from .corpus import Corpus
@@ -63,6 +64,8 @@ def _times(corpus: Corpus, notes: Sequence[str], work: Path, with_gin: bool) -> 
     tantivy = peers.tantivy_search(corpus.connection, work / f"tantivy-{corpus.name}", _RETRIEVED)
     yield f"Peer: tantivy, top {_RETRIEVED}", warm_times(tantivy, notes)
     yield "SQL: `ctdb.verdicts` of 100 trials", warm_times(sql(_VERDICTS), [_found(corpus, note) for note in few])
+    for example in sorted(Path(examples.__file__).parent.glob("*.sql")):
+        yield f"SQL: `{example.name}`", warm_times(corpus.connection.execute, [example.read_bytes()] * 3, 1)
 
 
 def _found(corpus: Corpus, note: str, exact: bool = False) -> list[str]:
