@@ -40,6 +40,8 @@ def years(count):
         ("58-year-old woman. Her creatinine is now 2.", years(58), "FEMALE"),
         ("Woman with bradycardia. The pacemaker is 9 years old.", None, "FEMALE"),
         ("The patient is now 9 years old. She has asthma.", years(9), "FEMALE"),
+        ("Age 65+ screening visit for a 72-year-old man.", years(72), "MALE"),
+        ("First seen as a 12-year-old; she has asthma.", None, "FEMALE"),
         ("58-year-old woman. Her scar is now 2 years old.", years(58), "FEMALE"),
         ("58-year-old woman. Her graft, now 12 years old, is failing.", years(58), "FEMALE"),
         ("Diagnosed when she was 12 years old; she is now 30.", years(30), "FEMALE"),

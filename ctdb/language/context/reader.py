@@ -28,6 +28,7 @@ _BEFORE_OBJECT = re.compile(r"(?: (?!(?:and|but|with|on|in|for|by|due|after)\b)\
 _PREFIXES = {"non": "negated", "un": "negated", "ex": "historical"}
 _PREFIX = re.compile(rf"\b(?:{'|'.join(_PREFIXES)})$", re.I)
 _MINUS = re.compile(r"-(?:[,.;)/\n]|$)")  # HER2-, ER+
+_SIGNED = re.compile(r"(?:[,;] -|\(-\) ?)\Z")  # "+fever, -cough" and "(-) cough", though the sign may be another's
 _LINKS = re.compile(rf"(?:\s*{any_of('link')}){{0,5}}\s*", re.I)
 _NOT = re.compile(r"not\b|n't", re.I)
 _DENIES_VERB = re.compile(r"\b(?:never|neither|nor) $", re.I)  # the verb in "never drinks" opens no new clause
@@ -130,6 +131,8 @@ def _place_affixes(text: str, targets: list[Span]) -> Iterator[_Placed]:
     for start, end in targets:
         if _MINUS.match(text, end):
             yield _Placed(Cue("negated", end, end + 1), "previous", (start, end))
+        if _SIGNED.search(text, max(0, start - 4), start):
+            yield _Placed(Cue("uncertain", start - 1, start), "next", (start, end))
         if start and text[start - 1].isalpha() and (prefix := _PREFIX.search(text, max(0, start - 3), start)):
             yield _Placed(Cue(_PREFIXES[prefix[0].lower()], *prefix.span()), "next", (start, end))
 

@@ -18,7 +18,7 @@ _STAGES = {"newborn": 29 / 365.25, "neonate": 29 / 365.25, "infant": 2.0}
 
 _MORE = rf"(?:,?[ -](?:and[ -])?(?P<more>{NUMBER})[ -]?(?P<smaller>{UNIT}))?"  # 66 years[ and 1 month]
 _AMOUNT = rf"(?P<count>{NUMBER})(?:[ -]{{0,2}}(?P<unit>{UNIT}){_MORE})?"
-_NOT_A_MEASURE = r"(?![\w/%]|[.,-]\d| ?(?:%|kg|lbs?|cm|mg|to \d|or (?:older|over)))"
+_NOT_A_MEASURE = r"(?![\w/%+]|[.,-]\d| ?(?:%|kg|lbs?|cm|mg|to \d|or (?:older|over)))"
 _SHORT_OLD = r"y[./ ]?o\.?|(?P<unit>[mdw])/o"  # yo, y.o., m/o
 _YEARS_THEN_SEX = r"y(?:rs?|ears?)?(?=[ ,]{0,2}(?:[MF]|male|female|man|woman)\b)"  # 45[ yr] male
 _NAME = r"(?:(?:Mrs?|Ms|Miss)\.? [\w' -]{1,30}|male|female|man|woman)"

@@ -34,12 +34,13 @@ _NOT_OWN_FORMS = (
     r"\b(?:born|delivered|birth)\b[^.]{0,50}\b(?:to|by|of) an? (?:\w+ )?",  # [born at term to a ]30-year-old
     r"\b(?:by|with|from|has|have|had|to|delivered) an? (?:\w+ )?",  # [has a ]2-year-old
     r"\b(?:at|since|from|until|by|before|after|under|over|than|around|about) (?:the |an? )?",  # [at ]age 12
+    r"\b(?:seen|diagnosed|treated) as an? ",
     r"\bwhen (?:s?he was |the patient was )?",
     r"\b(?:gestational|bone|mental|maternal|paternal|developmental|corrected|lung|heart|vascular|biological|was) ",
     # [her graft is now ]12 years old
     rf"\b(?:his|her|their|the) (?:\w+ )?(?!{_PERSON})\w+,? (?:(?:which|that) )?(?:is now|is|now|are) ",
     r"\b(?:diagnosed|died|menarche|menopause|onset)[ ,(]{1,2}",
-    rf"{_RELATIVE}(?:'s)?[ ,:(]{{1,3}}(?:(?:who|is|was|are|now|an?|died|diagnosed) ){{0,4}}",  # [mother, ]aged 70
+    rf"{_RELATIVE}(?:'s)?[ ,:(]{{1,3}}(?:(?:who|is|was|are|now|an?|died|diagnosed|male,?|female,?) ){{0,4}}",  # [mother, ]aged 70
 )
 _NOT_OWN = re.compile(rf"(?:{'|'.join(_NOT_OWN_FORMS)})\Z", _FLAGS)
 _FEW_WORDS = r"(?:[\w.'/-]{1,20},? ){0,5}?"
