@@ -85,7 +85,8 @@ SET max_parallel_workers_per_gather = 0 AS $$
 #variable_conflict use_column
 DECLARE
     trials CONSTANT bigint := (SELECT sum(added - removed) FROM ctdb_internal.batches);
-    pool CONSTANT integer := 200 + 2 * least(top, 1000000);
+    -- Rescoring a trial costs less than reading the postings that would place it as well.
+    pool CONSTANT integer := 700 + least(top, 1000000);
     level_step CONSTANT integer := 1 << 27;
     query sparsevec;
     query_terms integer[];
@@ -105,7 +106,7 @@ BEGIN
     IF NOT exact AND filters -> 'nct_ids' IS NULL AND filters -> 'near' IS NULL THEN
         SELECT array_agg(term), array_agg(impact), array_agg(level) INTO query_terms, impacts, levels
         FROM ctdb_internal.lowest_levels(
-            query_terms, impacts, coalesce(budget, greatest(100 * sqrt(trials), 30 * pool)::integer)
+            query_terms, impacts, coalesce(budget, greatest(50 * sqrt(trials), 10 * pool)::integer)
         );
 
         SELECT array_agg(nct_id), array_agg(score) INTO found_ids, found_scores
@@ -139,7 +140,7 @@ BEGIN
         ) AS rescored;
     END IF;
 
-    IF cardinality(found_ids) = pool THEN
+    IF cardinality(found_ids) >= least(200 + 2.0 * top, pool) THEN
         RETURN QUERY
         SELECT * FROM unnest(found_ids, found_scores) AS found (nct_id, score)
         ORDER BY score DESC, nct_id COLLATE "C" LIMIT top;
