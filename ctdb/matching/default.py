@@ -43,15 +43,17 @@ def rank(connection: Connection, patient: Patient, options: Options, weights: We
 
 def _demote_excluded(connection: Connection, patient: Patient, hits: list[Hit], demotion: float, top: int) -> list[Hit]:
     """A verdict only lowers a score, so trials are judged from the best down until the top is settled."""
-    judged: set[str] = set()
+    depth = top + _SPARE_VERDICTS
     while True:
         hits = sorted(hits, key=lambda hit: (-hit.score, hit.nct_id))
-        if judged.issuperset(hit.nct_id for hit in hits[:top]):
+        if all(hit.judgment for hit in hits[:top]):
             return hits
-        asked = [hit.nct_id for hit in hits[: top + _SPARE_VERDICTS + len(judged)] if hit.nct_id not in judged]
-        excluded = set(asked) - verdicts.not_excluded(connection, patient, asked)
-        hits = [replace(hit, score=hit.score - demotion) if hit.nct_id in excluded else hit for hit in hits]
-        judged.update(asked)
+        judged = verdicts.judge(connection, patient, [hit.nct_id for hit in hits[:depth] if not hit.judgment])
+        for place, hit in enumerate(hits[:depth]):
+            if judgment := judged.get(hit.nct_id):
+                lost = demotion if judgment.verdict == "excluded" else 0
+                hits[place] = replace(hit, score=hit.score - lost, judgment=judgment)
+        depth *= 2
 
 
 def _rest(reranked: Sequence[Hit], retrieved: Sequence[Hit]) -> list[Hit]:

@@ -45,7 +45,9 @@ _SITES = text("""
 
 def matches(connection: Connection, patient: Patient, options: Options, hits: Sequence[Hit]) -> list[Match]:
     nct_ids = [hit.nct_id for hit in hits]
-    judged = verdicts.judge(connection, patient, nct_ids)
+    judged = {hit.nct_id: hit.judgment for hit in hits if hit.judgment}
+    if others := [nct_id for nct_id in nct_ids if nct_id not in judged]:
+        judged |= verdicts.judge(connection, patient, others)
     rows = connection.execute(_TRIALS, {"nct_ids": nct_ids, "filters": options.site_filters})
     trials = {row.nct_id: row for row in rows}
     return [

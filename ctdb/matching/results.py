@@ -22,6 +22,7 @@ class Hit:
     nct_id: str
     score: float
     matched: tuple[str, ...] = ()
+    judgment: "Judgment | None" = None  # if the run had to judge the trial
 
 
 @dataclass(frozen=True, slots=True)

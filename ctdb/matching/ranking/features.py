@@ -141,10 +141,7 @@ def _coverage(case: Case, pool: Pool) -> Columns:
     telling = np.minimum(said.idf / 3, 1.5)
     had = _had(case)
     subjects_had = pool.marked("subjects", [case.glossary.of_mark(id).id for id in had]) @ list(had.values())
-    conditions, conditions_had = np.zeros((2, len(pool)))
-    for id, rows in pool.conditions.items():
-        conditions[rows] += 1
-        conditions_had[rows] += had.get(id, 0)
+    conditions = [dict.fromkeys(each.conditions.split()) for each in pool.profiles]
     stated = list(case.layout.stated)
     marks = map(case.glossary.of_mark, stated)
     rarity = np.array([np.log((each.trials + 1) / (each.entities + each.subjects + 1)) for each in marks])
@@ -152,7 +149,7 @@ def _coverage(case: Case, pool: Pool) -> Columns:
     return {
         "heading covered": 2 * heading @ telling / (pool["heading"].sums() + 2),
         "heading's words shared": 2 * (heading > 0).sum(axis=1) / (pool["heading"].sizes() + 1),
-        "conditions covered": conditions_had / (conditions + 0.2),
+        "conditions covered": np.array([sum(had.get(id, 0) for id in ids) / (len(ids) + 0.2) for ids in conditions]),
         "rare concepts in subjects": share_of_best(_names(case, pool, "subjects", stated) @ rarity),
         "rare concepts in inclusions": share_of_best(_names(case, pool, "entities", stated) @ rarity),
         "inclusions covered": 2 * pool["inclusion"].columns(said.terms) @ telling / (pool["inclusion"].sums() + 5),

@@ -88,7 +88,9 @@ def closeness(problems: Sequence[Problem], glossary: Glossary, pool: Pool) -> Fl
     for condition, rows in pool.conditions.items():
         above = lineage(condition)
         for id in columns.keys() & above.keys():
-            close[rows, columns[id]] = np.maximum(close[rows, columns[id]], 1 / (1 + above[id]))
+            column, nearness = columns[id], 1 / (1 + above[id])
+            for row in rows:
+                close[row, column] = max(close[row, column], nearness)
     return close
 
 
