@@ -92,7 +92,7 @@ def eligibility_scores(topic: Topic, fitted: weights.Weights) -> dict[str, Float
     _, case = understand(connection, topic.patient, fitted)
     soft = Features.of(soft_eligibility(case, pool)).scores(fitted.eligibility)
     kept = verdicts.not_excluded(connection, topic.patient, pool.nct_ids)
-    lengths = dict(connection.execute(LENGTHS, {"nct_ids": pool.nct_ids}).tuples().all())
+    lengths = dict(connection.execute(LENGTHS, {"nct_ids": pool.nct_ids}).all())
     return {
         "Length of the criteria": np.array([-lengths.get(id, 0) for id in pool.nct_ids], float),
         "Soft eligibility": soft,
