@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ctdb.errors import CtdbError
+from ctdb.garbage import collect_rarely
 from ctdb.reports.safe import printable
 
 from ._discovery import add_commands
@@ -41,4 +42,5 @@ add_commands(ctdb, "ctdb.cli")
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    collect_rarely()
     ctdb()

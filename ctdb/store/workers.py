@@ -1,6 +1,5 @@
 """Prepares chunks of records on every core, in order."""
 
-import gc
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
@@ -19,8 +18,6 @@ def prepare_in_parallel(database: Database, chunks: Iterable[list[Record]], work
 
 @cache
 def _preparer(url: str) -> Preparer:
-    # Rows are short-lived and hold few cycles, so frequent collections would only cost time.
-    gc.set_threshold(100_000)
     return Preparer(Database(url))
 
 
