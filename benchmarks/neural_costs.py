@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from ctdb.cli.options import patients
-
 from ctdb.language.extraction import RULES, Extractor, using
 from ctdb.language.notes import read_note
 from ctdb.language.reading import read_trial

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 from click.testing import CliRunner
-from ctdb.cli.main import ctdb as command
 
 from ctdb import demo
+from ctdb.cli.main import ctdb as command
 from ctdb.store.connection import Database
 from ctdb.store.loader import load
 from ctdb.store.server import EmbeddedServer

@@ -2,8 +2,8 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from ctdb.cli.main import ctdb
 
+from ctdb.cli.main import ctdb
 from ctdb.language.notes import read_note
 from ctdb.patients import read_patients
 

@@ -9,10 +9,10 @@ from importlib.resources import files
 import psycopg
 import pytest
 from click.testing import CliRunner
-from ctdb.cli.main import ctdb as command
 from psycopg.conninfo import make_conninfo
 
 from ctdb import demo, settings
+from ctdb.cli.main import ctdb as command
 from ctdb.store.server import EmbeddedServer
 
 

@@ -40,7 +40,8 @@ _NOT_OWN_FORMS = (
     # [her graft is now ]12 years old
     rf"\b(?:his|her|their|the) (?:\w+ )?(?!{_PERSON})\w+,? (?:(?:which|that) )?(?:is now|is|now|are) ",
     r"\b(?:diagnosed|died|menarche|menopause|onset)[ ,(]{1,2}",
-    rf"{_RELATIVE}(?:'s)?[ ,:(]{{1,3}}(?:(?:who|is|was|are|now|an?|died|diagnosed|male,?|female,?) ){{0,4}}",  # [mother, ]aged 70
+    # [mother, ]aged 70
+    rf"{_RELATIVE}(?:'s)?[ ,:(]{{1,3}}(?:(?:who|is|was|are|now|an?|died|diagnosed|male,?|female,?) ){{0,4}}",
 )
 _NOT_OWN = re.compile(rf"(?:{'|'.join(_NOT_OWN_FORMS)})\Z", _FLAGS)
 _FEW_WORDS = r"(?:[\w.'/-]{1,20},? ){0,5}?"
