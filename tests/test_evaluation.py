@@ -66,6 +66,11 @@ def test_eval_scores_the_list_that_match_gives(loaded, files):
     assert 0 < second["p"] <= 1
 
 
+def test_all_runs_need_no_embeddings(loaded, files):
+    runs = [each["run"] for each in loaded.json("eval", *files, "--run", "all")]
+    assert runs == ["default", "ittc1", "ittc2", "ittc3", "ittc4", "ittc5"]
+
+
 def test_judgments_saved_on_windows_or_by_beir_score_the_same(loaded, files):
     expected = loaded.json("eval", *files)
     rows = "".join(f"{id}\t{each[2]}\t2\r\n" for id, each in TOPICS.items())
