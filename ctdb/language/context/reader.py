@@ -29,6 +29,7 @@ _PREFIXES = {"non": "negated", "un": "negated", "ex": "historical"}
 _PREFIX = re.compile(rf"\b(?:{'|'.join(_PREFIXES)})$", re.I)
 _MINUS = re.compile(r"-(?:[,.;)/\n]|$)")  # HER2-, ER+
 _SIGNED = re.compile(r"(?:[,;] -|\(-\) ?)\Z")  # "+fever, -cough" and "(-) cough", though the sign may be another's
+_PLAIN_END = re.compile(r"\b(?:[A-Z]?[a-z]{4,}(?<![Rr]eceptor)|ULN|LLN|UNL)$")
 _LINKS = re.compile(rf"(?:\s*{any_of('link')}){{0,5}}\s*", re.I)
 _NOT = re.compile(r"not\b|n't", re.I)
 _DENIES_VERB = re.compile(r"\b(?:never|neither|nor) $", re.I)  # the verb in "never drinks" opens no new clause
@@ -109,7 +110,7 @@ def _place(text: str, span: Span, rules: list[Rule], sentence: Span, targets: li
 
 def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) -> Iterator[_Placed]:
     answers = list(_place_answers(text, sentence, genre))
-    affixes = list(_place_affixes(text, targets))
+    affixes = list(_place_affixes(text, targets, genre))
     found = list(cue_phrases(genre).find(text, *sentence))
     if not (answers or affixes or any(rule.reach not in ("stop", "pseudo") for *_, rules in found for rule in rules)):
         return
@@ -127,14 +128,19 @@ def _place_cues(text: str, sentence: Span, targets: list[Span], genre: Genre) ->
     yield from affixes
 
 
-def _place_affixes(text: str, targets: list[Span]) -> Iterator[_Placed]:
+def _place_affixes(text: str, targets: list[Span], genre: Genre) -> Iterator[_Placed]:
     for start, end in targets:
-        if _MINUS.match(text, end):
+        if _MINUS.match(text, end) and (genre == "note" or _is_marker(text[start:end])):
             yield _Placed(Cue("negated", end, end + 1), "previous", (start, end))
         if _SIGNED.search(text, max(0, start - 4), start):
             yield _Placed(Cue("uncertain", start - 1, start), "next", (start, end))
         if start and text[start - 1].isalpha() and (prefix := _PREFIX.search(text, max(0, start - 3), start)):
             yield _Placed(Cue(_PREFIXES[prefix[0].lower()], *prefix.span()), "next", (start, end))
+
+
+def _is_marker(name: str) -> bool:
+    """In a criterion, after "ER" a dash is a minus. After "hypertension" or "2 x ULN" it leads on."""
+    return name[0].isalpha() and not _PLAIN_END.search(name)
 
 
 def _govern(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ctdb.language import intervals
 from ctdb.language.facts import Comparison, Criterion, Interval, Mention
+from ctdb.language.requirements.doubts import doubted_leaves
 from ctdb.language.requirements.formula import CHILDREN, OPEN, Formula, Leaf, clauses, leaves
 from ctdb.language.requirements.frames import Frame
 from ctdb.language.requirements.parsing import Parsed, parse
@@ -15,13 +16,6 @@ from ctdb.language.requirements.results import Entity, Range, Requirement
 from ctdb.language.requirements.scanning import Scan, scan
 from ctdb.language.traits import is_a
 
-_KNOWN = r"\b(?:known|unknown|available|determined)\b"
-_STATUS_KNOWN = re.compile(rf"\bstatus\b.{{0,40}}{_KNOWN}|{_KNOWN}.{{0,60}}\bstatus\b", re.I)
-_CAPPED_OR_TO_COME = re.compile(
-    r"^no\b|\b(?:not? (?:greater|more|longer|later) than|at most|up to|maximum|cumulative|required within"
-    r"|(?:prior to|before) (?:beginning|starting)|must (?:start|begin))\b",
-    re.I,
-)
 _MAKES_EXCEPTION = re.compile(
     r"\b(?:allowed|permitted|eligible|acceptable|except|unless|may|provided|exception)\b", re.I
 )
@@ -94,22 +88,9 @@ def _parse_all(criteria: Sequence[Criterion], scans: Sequence[Scan], own_concept
             top = {kind: replace(each, own_concepts=own_concepts) for kind, each in top.items()}
         if criterion.position in with_exceptions:
             node.relax([leaf for leaf in leaves(parsed.formula) if not leaf.wanted])
-        if doubted := _not_demanded(criterion.text, parsed.formula):
+        if doubted := doubted_leaves(criterion, parsed.formula):
             node.relax(doubted)
     return nodes
-
-
-def _not_demanded(text: str, formula: Formula) -> list[Leaf]:
-    """A marker that need only have been tested, and a treatment that is capped or still to come."""
-    return [
-        leaf
-        for leaf in leaves(formula)
-        if isinstance(leaf.about, Mention)
-        and (
-            (leaf.about.category == "biomarker" and _STATUS_KNOWN.search(text))
-            or (leaf.wanted and leaf.about.category in ("drug", "procedure") and _CAPPED_OR_TO_COME.search(text))
-        )
-    ]
 
 
 def _diseases_asked(formula: Formula) -> set[str]:
