@@ -1,7 +1,9 @@
 """Match patients to clinical trials, criterion by criterion, in PostgreSQL. Start with `ctdb.connect`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+# Importing typing would lengthen the time in which the command is not yet ready for Ctrl-C.
+TYPE_CHECKING = False
 
 __all__ = [
     "Check",
