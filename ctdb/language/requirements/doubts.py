@@ -30,6 +30,8 @@ _HARMFUL = re.compile(r"problem|abuse|misuse|dependen|addict|disorder", re.I)  #
 _OR_MILD = re.compile(  # no cirrhosis, or compensated cirrhosis
     r"\bno\b.{0,60}\bor (?:\w+ ){0,3}(?:compensated|mild|minimal|stable|controlled|treated|asymptomatic)\b", re.I
 )
+# The second sex's limit belongs with the first test too: saturation > [45% and ferritin > 200 (men) or ]> 150 (women)
+_AND_THEN_OR = re.compile(r"\d[^.;]{0,20}\band\b[^;]*\d[^;]*\bor \Z", re.I)
 _REACH = 80
 
 
@@ -42,7 +44,9 @@ def _is_doubted(criterion: Criterion, leaf: Leaf) -> bool:
     if isinstance(about, Comparison) and about.variable == "age":
         start, end = min(about.name[0], about.limit[0]), max(about.name[1], about.limit[1])
         return bool(_AT_DIAGNOSIS.match(text, end) or (leaf.wanted and _precedes(_GROUP, text, start)))
-    if not isinstance(about, Mention):
+    if isinstance(about, Comparison):
+        return bool(about.sex) and not leaf.wanted and _precedes(_AND_THEN_OR, text, about.limit[0])
+    if about is None:
         return False
     if not leaf.wanted and criterion.kind == "inclusion" and _OR_MILD.search(text):
         return True
