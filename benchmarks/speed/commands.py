@@ -1,6 +1,7 @@
 """Whole processes, with the server already up."""
 
 import json
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
@@ -35,7 +36,7 @@ def _rows(corpora: Sequence[Corpus], note: Path) -> Iterator[list[object]]:
         ["match", note, "--format", "html"],
         ["db", "status"],
     ):
-        label = " ".join({note: "NOTE", nct_id: "NCT_ID"}.get(word, word) for word in words)
+        label = shlex.join({note: "NOTE", nct_id: "NCT_ID"}.get(word, word) for word in words)
         yield [f"`ctdb {label}`", *(process_times(*corpus.ctdb, *words, runs=5) for corpus in corpora)]
 
 
