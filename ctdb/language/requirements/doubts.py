@@ -2,7 +2,7 @@
 
 import re
 
-from ctdb.language.facts import Comparison, Criterion, Mention
+from ctdb.language.facts import Comparison, Criterion
 from ctdb.language.requirements.formula import Formula, Leaf, leaves
 
 _KNOWN = r"\b(?:known|unknown|available|determined)\b"
