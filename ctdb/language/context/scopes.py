@@ -17,7 +17,7 @@ _PHRASE_END = re.compile(
     r"[,;:()]|\b(?:and|with|in|on|for|to|at|by|from|after|since|due|as|because|when|while|during|until)\b", re.I
 )
 _ALTERNATIVES = re.compile(r"(?:(?: [\w-]{1,20}){1,3},){1,6}(?: [\w-]{1,20}){0,3} n?or ")  # not[ smoke, drink or ]use
-_FIELD = re.compile(r"(?:[:=?\t]| -)[ \t]{0,20}(?P<value>[A-Za-z?][A-Za-z/ ]{0,20}?) {0,20}(?=$|[\n.,;(|])")
+_FIELD = re.compile(r"(?:[:=?\t]| -)[ \t]{0,20}(?P<value>[A-Za-z?][A-Za-z/ ]{0,20}?|0(?![.,]\d)) {0,20}(?=$|[\n.,;(|])")
 _BRACKET = re.compile(r"[()\[\]]")
 
 

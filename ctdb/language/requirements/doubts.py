@@ -32,6 +32,9 @@ _OR_MILD = re.compile(  # no cirrhosis, or compensated cirrhosis
 )
 # The second sex's limit belongs with the first test too: saturation > [45% and ferritin > 200 (men) or ]> 150 (women)
 _AND_THEN_OR = re.compile(r"\d[^.;]{0,20}\band\b[^;]*\d[^;]*\bor \Z", re.I)
+_NAMES_ONE_OF_TWO_GROUPS = re.compile(  # infants born before 37 weeks[ require ...; term infants require] ...
+    r"[^;.]{0,60}\b(?:require|must|need)\b[^;]{0,200};[^;.]{0,60}\b(?:require|must|need)\b", re.I
+)
 _REACH = 80
 
 
@@ -45,6 +48,8 @@ def _is_doubted(criterion: Criterion, leaf: Leaf) -> bool:
         start, end = min(about.name[0], about.limit[0]), max(about.name[1], about.limit[1])
         return bool(_AT_DIAGNOSIS.match(text, end) or (leaf.wanted and _precedes(_GROUP, text, start)))
     if isinstance(about, Comparison):
+        if leaf.wanted and _NAMES_ONE_OF_TWO_GROUPS.match(text, about.limit[1]):
+            return True
         return bool(about.sex) and not leaf.wanted and _precedes(_AND_THEN_OR, text, about.limit[0])
     if about is None:
         return False
