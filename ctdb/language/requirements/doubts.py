@@ -2,7 +2,7 @@
 
 import re
 
-from ctdb.language.facts import Comparison, Criterion
+from ctdb.language.facts import Comparison, Criterion, Mention
 from ctdb.language.requirements.formula import Formula, Leaf, leaves
 
 _KNOWN = r"\b(?:known|unknown|available|determined)\b"
@@ -43,16 +43,22 @@ def doubted_leaves(criterion: Criterion, formula: Formula) -> list[Leaf]:
 
 
 def _is_doubted(criterion: Criterion, leaf: Leaf) -> bool:
-    text, about = criterion.text, leaf.about
-    if isinstance(about, Comparison) and about.variable == "age":
+    if isinstance(leaf.about, Comparison):
+        return _limit_is_doubted(criterion.text, leaf.about, leaf.wanted)
+    return leaf.about is not None and _mention_is_doubted(criterion, leaf.about, leaf)
+
+
+def _limit_is_doubted(text: str, about: Comparison, wanted: bool) -> bool:
+    if about.variable == "age":
         start, end = min(about.name[0], about.limit[0]), max(about.name[1], about.limit[1])
-        return bool(_AT_DIAGNOSIS.match(text, end) or (leaf.wanted and _precedes(_GROUP, text, start)))
-    if isinstance(about, Comparison):
-        if leaf.wanted and _NAMES_ONE_OF_TWO_GROUPS.match(text, about.limit[1]):
-            return True
-        return bool(about.sex) and not leaf.wanted and _precedes(_AND_THEN_OR, text, about.limit[0])
-    if about is None:
-        return False
+        return bool(_AT_DIAGNOSIS.match(text, end) or (wanted and _precedes(_GROUP, text, start)))
+    if wanted:
+        return bool(_NAMES_ONE_OF_TWO_GROUPS.match(text, about.limit[1]))
+    return bool(about.sex) and _precedes(_AND_THEN_OR, text, about.limit[0])
+
+
+def _mention_is_doubted(criterion: Criterion, about: Mention, leaf: Leaf) -> bool:
+    text = criterion.text
     if not leaf.wanted and criterion.kind == "inclusion" and _OR_MILD.search(text):
         return True
     if leaf.wanted and (_BIRTH_CONTROL.search(about.text) or _precedes(_FORBIDS, text, about.start)):
